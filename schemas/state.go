@@ -1,0 +1,114 @@
+package schemas
+
+var sourceName = own("source", text, "The source's name in the job, or the --name of a pull.")
+
+// Runs is the log of runs.
+var Runs = declare(Table{Name: "etl.runs", Comment: "One row for each run.", KeyLen: 1, PartRows: wideRows},
+	own("id", bigint, "The run's id: its start, in microseconds since 1970."),
+	own("command", text, "Such as pull search, or run."),
+	own("version", text, "The program's version."),
+	own("started_at", timestamp, "When it started."),
+	own("finished_at", timestamp, "When it ended. NULL while it runs, or if it was killed."),
+	own("status", text, "done, partial, paused, interrupted or failed. NULL while it runs, or if it was killed."),
+	own("reason", text, "Why it did not end as done."),
+	own("requests", bigint, "Requests that it paid for."),
+	own("new_rows", bigint, "Rows that it added to the data tables."),
+	own("updated_rows", bigint, "Rows whose content it changed."))
+
+// Spend counts requests for the budgets.
+var Spend = declare(Table{Name: "etl.spend", Comment: "One row for each UTC day with requests. A killed run's unused reservation stays counted.", KeyLen: 1},
+	own("day", timestamp, "The start of the day."),
+	own("requests", bigint, "Requests in that day."),
+	own("minute", timestamp, "The start of the day's last minute with requests."),
+	own("minute_requests", bigint, "Requests in that minute."))
+
+// Sources holds what each source last asked for.
+var Sources = declare(Table{Name: "etl.sources", Comment: "One row for each source, with what it last asked for.", KeyLen: 2},
+	sourceName, kind,
+	own("since", timestamp, "Feeds: the start of the wanted range."),
+	own("until", timestamp, "Feeds: the end of the wanted range. NULL means now."),
+	own("refresh_seconds", bigint, "Other kinds: the age at which a target is fetched again. NULL means never."),
+	own("last_run_at", timestamp, "When it last ran."))
+
+// Targets joins a source to its targets.
+var Targets = declare(Table{Name: "etl.targets", Comment: "One row for each target that a source has ever listed.", KeyLen: 3},
+	sourceName, kind,
+	own("target", text, "The id or query; @handle until the handle is resolved."),
+	own("listed", boolean, "Whether the source still lists it."))
+
+// Handles remembers which account a handle means.
+var Handles = declare(Table{Name: "etl.handles", Comment: "One row for each handle that was given as a target.", KeyLen: 1},
+	own("handle", text, "The handle in lower case, with its @."),
+	own("user_id", bigint, "The account that it meant; joins users.id."),
+	own("resolved_at", timestamp, "When the API said so."))
+
+// Anchors fixes the ages given as since.
+var Anchors = declare(Table{Name: "etl.anchors", Comment: "One row for each feed and age given as since, with the time that the age was fixed to.", KeyLen: 3},
+	kind, target,
+	own("age_seconds", bigint, "The age, such as 604800 for 7d."),
+	own("since", timestamp, "The time that it meant when the feed first ran with it."))
+
+// Coverage holds what each feed has read.
+var Coverage = declare(Table{Name: "etl.coverage", Comment: "One row for each time range of a feed that was read to its end.", Merge: Ranges, KeyLen: 3},
+	kind, target,
+	own("endpoint", text, "The endpoint that read it. /user-tweets has retweets; /search-tweets has replies to others."),
+	own("since", timestamp, "The start, inclusive."),
+	own("until", timestamp, "The end, exclusive."))
+
+// Fetches holds when each target was last fetched in full.
+var Fetches = declare(Table{Name: "etl.fetches", Comment: "One row for each kind and target that was fetched to its end.", KeyLen: 2},
+	kind, target,
+	own("fetched_at", timestamp, "When the last complete fetch started."),
+	own("item_count", bigint, "The count that the profile or tweet showed then, if known."),
+	own("timeline_floor", timestamp, "Timelines: where the endpoint ran out. What is older is searched for."))
+
+// Cursors holds unfinished walks.
+var Cursors = declare(Table{Name: "etl.cursors", Comment: "One row for each walk that is unfinished.", KeyLen: 2},
+	kind, target,
+	own("cursor", text, "Where it continues."),
+	own("started_at", timestamp, "When its first page was asked for."),
+	own("pages", bigint, "Pages so far."),
+	own("items", bigint, "Items so far."),
+	own("item_count", bigint, "The count that the profile or tweet showed at the start, if known."),
+	own("frontier", timestamp, "Feeds: everything from here to until has been read."),
+	own("until", timestamp, "Feeds: the newest settled time when the walk started."),
+	own("idle_pages", bigint, "Pages in a row that held nothing new."),
+	own("restarts", bigint, "How often its cursor has expired."),
+	own("stopped", text, "Why it was stopped, if it looped or was cut by a limit."))
+
+// Walks holds the complete walks of lists.
+var Walks = declare(Table{Name: "etl.walks", Comment: "One row for each complete walk of a follower, member or retweeter list.", KeyLen: 3},
+	kind, target,
+	own("started_at", timestamp, "When it started."),
+	own("finished_at", timestamp, "When it reached the end."),
+	own("size", bigint, "Accounts that it saw."),
+	own("item_count", bigint, "The count that the profile or tweet showed, if known."))
+
+// Unavailable holds the targets that the API would not give.
+var Unavailable = declare(Table{Name: "etl.unavailable", Comment: "One row for each target that the API would not give. A later sighting clears it.", KeyLen: 2},
+	kind,
+	own("target", text, "The id or query; @handle if the handle means no account."),
+	own("reason", text, "What the API said."),
+	own("checked_at", timestamp, "When it said so."))
+
+// Rejects holds the items that could not be read.
+var Rejects = declare(Table{Name: "etl.rejects", Comment: "One row for each item that could not be read.", Merge: KeepFirst, KeyLen: 2, PartRows: wideRows},
+	own("digest", text, "A hash of the response, so that the same response counts once."),
+	own("position", bigint, "The item's place in the response, from 1; 0 for the whole response."),
+	own("response_id", bigint, "The response; joins responses.id."),
+	kind, target,
+	own("reason", text, "Why it could not be read."))
+
+// Responses is the archive. It lives only in Parquet.
+var Responses = declare(Table{Name: "responses", Comment: "One row for each paid or imported response, as it arrived. Stored only in Parquet.", KeyLen: 1},
+	own("id", bigint, "Grows in the order of arrival."),
+	own("run_id", bigint, "The run; joins etl.runs.id."),
+	own("received_at", timestamp, "When it arrived, or was imported."),
+	own("observed_at", timestamp, "The time that its rows carry. NULL for an undated import, which overwrites nothing."),
+	own("kind", text, "The kind that asked for it, or import."),
+	own("target", text, "The id, query or imported file. NULL for a batch."),
+	own("endpoint", text, "The endpoint. NULL for an import."),
+	own("request", text, "The query string or JSON body that was sent; for an import, the line."),
+	own("status", bigint, "The HTTP status. NULL for an import."),
+	own("accepted", boolean, "False for an error or a broken body, which gave no rows."),
+	own("body", blob, "The bytes. Read them with decode(body)::JSON."))
