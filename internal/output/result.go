@@ -1,0 +1,67 @@
+package output
+
+import (
+	"database/sql"
+	"fmt"
+	"math"
+)
+
+// result steps through a query's rows, reusing one slice for their values.
+type result struct {
+	rows    *sql.Rows
+	columns []field
+	values  []any
+	dests   []any
+	failure error
+}
+
+func newResult(rows *sql.Rows) (*result, error) {
+	types, err := rows.ColumnTypes()
+	if err != nil {
+		return nil, fmt.Errorf("read the result's columns: %w", err)
+	}
+	r := &result{rows: rows, values: make([]any, len(types))}
+	for i, t := range types {
+		r.columns = append(r.columns, newField(t.Name(), parseShape(t.DatabaseTypeName())))
+		r.dests = append(r.dests, &r.values[i])
+	}
+	return r, nil
+}
+
+// next loads the next row into values. Once it returns false, err says whether that was the end.
+func (r *result) next() bool {
+	if !r.rows.Next() {
+		r.failure = r.rows.Err()
+		return false
+	}
+	if r.failure = r.rows.Scan(r.dests...); r.failure != nil {
+		return false
+	}
+	for i, c := range r.columns {
+		if c.shape.mayHoldJSON && lostDigits(r.values[i], c.shape) {
+			r.failure = fmt.Errorf("column %q holds JSON with a number too long to print exactly: cast it with ::VARCHAR", c.name)
+			return false
+		}
+	}
+	return true
+}
+
+func (r *result) err() error {
+	if r.failure != nil {
+		return fmt.Errorf("read the result: %w", r.failure)
+	}
+	return nil
+}
+
+// lostDigits finds an id that was rounded on its way here: the driver decodes JSON numbers as floats.
+func lostDigits(v any, s *shape) bool {
+	if f, ok := v.(float64); ok {
+		return s.mayHoldJSON && math.Abs(f) >= maxExact && math.Abs(f) <= math.MaxUint64
+	}
+	for child := range children(v, s) {
+		if lostDigits(child.value, child.shape) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,151 @@
+package output
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+)
+
+// shape is a parsed DuckDB type. The driver's values alone do not give the order of a struct's fields,
+// nor tell a date from a timestamp or a UUID from a blob.
+type shape struct {
+	name        string  // such as BIGINT, LIST or STRUCT
+	key, elem   *shape  // a map's keys; a map's values or a list's elements
+	fields      []field // of a struct or a union
+	mayHoldJSON bool
+}
+
+// field is a column or a member of a struct.
+type field struct {
+	name  string
+	shape *shape
+	isID  bool
+}
+
+func newField(name string, s *shape) field {
+	lower := "_" + strings.ToLower(name)
+	return field{name, s, strings.HasSuffix(lower, "_id") || strings.HasSuffix(lower, "_ids")}
+}
+
+func parseShape(typeName string) *shape {
+	p := shapeParser{typeName}
+	return p.shape()
+}
+
+// shapeParser reads the driver's type names, such as STRUCT("a" MAP(VARCHAR, DATE))[].
+type shapeParser struct{ rest string }
+
+func (p *shapeParser) shape() *shape {
+	s := &shape{name: p.until("([,)")}
+	s.mayHoldJSON = s.name == "JSON" || s.name == "VARCHAR" // the driver calls nested JSON VARCHAR
+	if p.skip("(") {
+		p.arguments(s)
+		p.until(")")
+		p.skip(")")
+	}
+	for p.skip("[") {
+		p.until("]")
+		p.skip("]")
+		s = &shape{name: "LIST", elem: s, mayHoldJSON: s.mayHoldJSON}
+	}
+	return s
+}
+
+func (p *shapeParser) arguments(s *shape) {
+	if s.name == "MAP" {
+		s.key = p.shape()
+		p.skip(", ")
+		s.elem = p.shape()
+		s.mayHoldJSON = s.elem.mayHoldJSON
+	}
+	for p.skip(`"`) {
+		name := p.until(`"`)
+		for p.skip(`""`) {
+			name += `"` + p.until(`"`)
+		}
+		p.skip(`" `)
+		f := newField(name, p.shape())
+		s.fields = append(s.fields, f)
+		s.mayHoldJSON = s.mayHoldJSON || f.shape.mayHoldJSON
+		p.skip(", ")
+	}
+}
+
+func (p *shapeParser) until(stops string) (taken string) {
+	i := strings.IndexAny(p.rest, stops)
+	if i < 0 {
+		i = len(p.rest)
+	}
+	taken, p.rest = p.rest[:i], p.rest[i:]
+	return taken
+}
+
+func (p *shapeParser) skip(prefix string) (found bool) {
+	p.rest, found = strings.CutPrefix(p.rest, prefix)
+	return found
+}
+
+// child is one value inside a list, struct, map or union.
+type child struct {
+	field
+	value any
+}
+
+// children yields the values directly inside v, in order. Those inside JSON take the shape of the whole.
+func children(v any, s *shape) iter.Seq[child] {
+	return func(yield func(child) bool) {
+		switch v := v.(type) {
+		case []any:
+			for _, item := range v {
+				if !yield(child{field{shape: s.element()}, item}) {
+					return
+				}
+			}
+		case map[string]any:
+			for _, f := range s.fieldsOf(v) {
+				if !yield(child{f, v[f.name]}) {
+					return
+				}
+			}
+		case duckdb.OrderedMap:
+			values := v.Values()
+			for i, key := range v.Keys() {
+				if !yield(child{newField(text(key, s.key), s.elem), values[i]}) {
+					return
+				}
+			}
+		case duckdb.Union:
+			yield(child{s.member(v.Tag), v.Value})
+		}
+	}
+}
+
+func (s *shape) element() *shape {
+	if s.elem == nil {
+		return s
+	}
+	return s.elem
+}
+
+func (s *shape) fieldsOf(object map[string]any) []field {
+	if s.fields != nil {
+		return s.fields
+	}
+	fields := make([]field, 0, len(object))
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		fields = append(fields, newField(name, s))
+	}
+	return fields
+}
+
+func (s *shape) member(tag string) field {
+	for _, f := range s.fields {
+		if f.name == tag {
+			return f
+		}
+	}
+	return newField(tag, s)
+}

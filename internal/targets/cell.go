@@ -1,0 +1,62 @@
+package targets
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// wrappers are what spreadsheets, programs and word processors put around a value.
+var wrappers = [...][2]string{{`="`, `"`}, {`"`, `"`}, {"'", "'"}, {"“", "”"}, {"‘", "’"}, {"<", ">"}, {"`", "`"}, {"'", ""}, {"- ", ""}, {"* ", ""}, {"• ", ""}}
+
+// tidy removes what surrounds a target. In a query, quotes and signs are part of the meaning.
+func tidy(t Type, text string) string {
+	if isDigits(text) {
+		return text
+	}
+	text = trim(text)
+	if t == Query {
+		return text
+	}
+	text, _, _ = strings.Cut(text, " # ")
+	text = trim(strings.TrimRight(text, ",;"))
+	for _, w := range wrappers {
+		if inner, ok := strings.CutPrefix(text, w[0]); ok && strings.HasSuffix(inner, w[1]) {
+			text = trim(strings.TrimSuffix(inner, w[1]))
+		}
+	}
+	return strings.Map(dropInvisible, text)
+}
+
+func trim(text string) string {
+	if !utf8.ValidString(text) { // Latin-1 has its own non-breaking space
+		text = strings.TrimSuffix(strings.TrimPrefix(text, "\xa0"), "\xa0")
+	}
+	// Ctrl-Z is how DOS tools end a file.
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\x1a' || isInvisible(r) })
+}
+
+// isInvisible leaves out the tag characters above U+FFFF, which are part of some flags.
+func isInvisible(r rune) bool { return utf8.RuneSelf <= r && r <= 0xFFFF && unicode.Is(unicode.Cf, r) }
+
+func dropInvisible(r rune) rune {
+	if isInvisible(r) {
+		return -1
+	}
+	return r
+}
+
+var missingMarks = wordSet(`na n/a n.a. #n/a nan null none nil undefined \n (null) (blank) (empty) ? . – —`)
+
+// isMissing reports whether a tidy cell is one of the ways to write "no value", or a ruled line.
+func isMissing(cell string) bool {
+	return strings.Trim(cell, "-+=") == "" || len(cell) <= len("undefined") && missingMarks[strings.ToLower(cell)]
+}
+
+func wordSet(words string) map[string]bool {
+	set := make(map[string]bool)
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}

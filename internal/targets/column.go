@@ -1,0 +1,160 @@
+package targets
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxColumns bounds the search for a column; a wider table needs --column.
+const maxColumns = 2000
+
+// forms counts a column's cells by their form.
+type forms [formEvident + 1]int
+
+func (req request) columnForms(data []row, column int) forms {
+	var f forms
+	for _, r := range data {
+		f[req.form(r.cell(column))]++
+	}
+	return f
+}
+
+func (f forms) valid() int  { return f[formNumber] + f[formWord] + f[formEvident] }
+func (f forms) filled() int { return f.valid() + f[formInvalid] }
+
+// mostly reports whether at least half of the filled cells have the given form.
+func (f forms) mostly(want form) bool { return f[want] > 0 && 2*f[want] >= f.filled() }
+
+// rank is how likely a column is to be the one that the user means.
+type rank int
+
+const (
+	unfit          rank = iota
+	fits                // its cells could be targets
+	namedButBroken      // its name says so, but most cells are not
+	likely              // by its content or by a qualified name
+	evidentGeneric      // "id" or "url" above evident targets
+	named
+)
+
+func (req request) rankColumn(header row, data []row, column int) rank {
+	name, f := nameOf(req.typ, header.cell(column)), req.columnForms(data, column)
+	sound := 2*f.valid() >= f.filled()
+	switch {
+	case name == exactName && sound:
+		return named
+	case name == exactName:
+		return namedButBroken
+	case req.typ == Query || f.valid() == 0 || !sound:
+		return unfit
+	case name == genericName && f.mostly(formEvident):
+		return evidentGeneric
+	case name == qualifiedName || f.mostly(formEvident):
+		return likely
+	case name == otherName || isSerial(data, column):
+		return unfit
+	case f.mostly(formNumber) && header.filled() > 1 && name != genericName:
+		return unfit // a count, or somebody else's id
+	}
+	return fits
+}
+
+// isSerial reports whether a column only numbers the rows.
+func isSerial(data []row, column int) bool {
+	start, err := strconv.Atoi(trim(data[0].cell(column)))
+	for i, r := range data {
+		if err != nil || start > 1 || trim(r.cell(column)) != strconv.Itoa(start+i) {
+			return false
+		}
+	}
+	return true
+}
+
+// position returns the column that --column gives as a number.
+func (req request) position() (int, bool) {
+	n, err := strconv.Atoi(req.column)
+	return n - 1, err == nil && n > 0
+}
+
+// chooseColumns returns the columns that could be meant, the preferred one first.
+func (req request) chooseColumns(header row, data []row) ([]int, error) {
+	used := usedColumns(header, data)
+	if req.column != "" {
+		return req.givenColumn(header, used)
+	}
+	if len(used) <= 1 {
+		return append(used, 0)[:1], nil
+	}
+	var best []int
+	bestRank := fits
+	for _, column := range used[:min(len(used), maxColumns)] {
+		if r := req.rankColumn(header, data, column); r > bestRank {
+			best, bestRank = []int{column}, r
+		} else if r == bestRank {
+			best = append(best, column)
+		}
+	}
+	if best == nil {
+		return nil, fmt.Errorf("no column seems to hold %s: choose one of %s with --column", req.typ.Help(), listColumns(header, used))
+	}
+	slices.SortStableFunc(best, func(a, b int) int {
+		return cmp.Compare(req.doubt(header, data, a), req.doubt(header, data, b))
+	})
+	return best, nil
+}
+
+// doubt orders columns of equal rank. One that names the site comes first, and handles come before
+// numbers, which may be another system's ids.
+func (req request) doubt(header row, data []row, column int) int {
+	doubt := 0
+	if _, branded := unbrand(header.cell(column)); !branded {
+		doubt += 2
+	}
+	if req.columnForms(data, column).mostly(formNumber) {
+		doubt++
+	}
+	return doubt
+}
+
+func (req request) givenColumn(header row, used []int) ([]int, error) {
+	if column := req.findColumn(header); column >= 0 {
+		return []int{column}, nil
+	}
+	if column, ok := req.position(); ok && slices.Contains(used, column) || len(used) == 0 {
+		return []int{max(column, 0)}, nil
+	}
+	return nil, fmt.Errorf("there is no column %s: give --column one of %s", show(req.column), listColumns(header, used))
+}
+
+// usedColumns returns the positions at which any row has something.
+func usedColumns(header row, data []row) []int {
+	var used []int
+	for _, r := range append([]row{header}, data...) {
+		for i, cell := range r.cells {
+			if at, known := slices.BinarySearch(used, i); !known && isFilled(cell) {
+				used = slices.Insert(used, at, i)
+			}
+		}
+	}
+	return used
+}
+
+// listColumns names columns as --column takes them: by header, or else by position.
+func listColumns(header row, columns []int) string {
+	const most = 12
+	var names []string
+	for _, column := range columns[:min(len(columns), most)] {
+		if name := trim(header.cell(column)); name != "" {
+			names = append(names, show(name))
+		} else {
+			names = append(names, strconv.Itoa(column+1))
+		}
+	}
+	if len(columns) > most {
+		names = append(names, "…")
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,175 @@
+package targets
+
+import (
+	"errors"
+	"slices"
+	"strings"
+)
+
+// maxTitleRows is how far down a header is looked for.
+const maxTitleRows = 20
+
+// request is what the caller wants from a list.
+type request struct {
+	typ    Type
+	column string
+}
+
+// form is how a cell reads as a target, from the weakest evidence to the strongest.
+type form int
+
+const (
+	formEmpty form = iota
+	formInvalid
+	formNumber  // which could be a count
+	formWord    // which could be a name or a header
+	formEvident // a link, an @handle, or an id too long to be anything else
+)
+
+func (req request) form(cell string) form {
+	text := tidy(req.typ, cell)
+	if isMissing(text) {
+		return formEmpty
+	}
+	target, err := parse(req.typ, text)
+	damaged := errors.Is(err, errDamaged)
+	switch {
+	case err != nil && !damaged:
+		return formInvalid
+	case req.typ == Query:
+		return formWord
+	case isLink(text) || strings.HasPrefix(text, "@"):
+		return formEvident
+	case req.typ == Space && isDigits(text[:1]) && !isDigits(text):
+		return formEvident
+	case !damaged && !isDigits(target):
+		return formWord
+	case req.typ != Account && (damaged || len(target) > sheetDigits):
+		return formEvident
+	}
+	return formNumber
+}
+
+// findColumn returns the position of the cell that --column names, or -1.
+func (req request) findColumn(r row) int {
+	if i := slices.IndexFunc(r.cells, func(cell string) bool { return trim(cell) == trim(req.column) }); i >= 0 {
+		return i
+	}
+	want := squash(req.column)
+	return slices.IndexFunc(r.cells, func(cell string) bool { return want != "" && squash(cell) == want })
+}
+
+// namedHeader returns the position of the row that names the wanted column, or -1.
+// A row of one cell comes second, since a title such as "Accounts" can look like a header.
+func (req request) namedHeader(head []row) int {
+	lone := -1
+	for at, r := range head[:min(len(head), maxTitleRows)] {
+		column := req.namedColumn(r)
+		if column < 0 || !req.canHead(head, at, column) {
+			continue
+		}
+		if r.filled() > 1 {
+			return at
+		}
+		if lone < 0 || lone == at-1 {
+			lone = at
+		}
+	}
+	if lone >= 0 && lone+1 < len(head) && head[lone+1].filled() > 1 && req.looksLikeHeader(head[lone+1:]) {
+		return -1
+	}
+	return lone
+}
+
+func (req request) namedColumn(r row) int {
+	if _, byPosition := req.position(); req.column != "" && !byPosition {
+		return req.findColumn(r)
+	}
+	if r.filled() == 1 && req.typ != Query {
+		return slices.IndexFunc(r.cells, func(cell string) bool { return isHeaderWord(req.typ, tidy(req.typ, cell)) })
+	}
+	for i, cell := range r.cells {
+		name := nameOf(req.typ, cell)
+		if name >= genericName && (req.typ != Query || !strings.ContainsAny(cell, "#@$")) {
+			return i
+		}
+	}
+	return -1
+}
+
+// canHead rules out a row of data that happens to hold a header's word.
+func (req request) canHead(head []row, at, column int) bool {
+	r := head[at]
+	for _, cell := range r.cells {
+		if req.form(cell) == formEvident && nameOf(req.typ, cell) < genericName {
+			return false
+		}
+	}
+	if at+1 < len(head) && r.filled() > 1 && head[at+1].cell(column) == r.cell(column) && !slices.Equal(head[at+1].cells, r.cells) {
+		return false
+	}
+	above := count(head[:at], func(title row) bool { return req.couldBeData(title, r, column) })
+	if req.typ == Query {
+		return above == 0 && 2*count(head[at:], func(below row) bool { return len(below.cells) >= len(r.cells) }) > len(head[at:])
+	}
+	return above <= 1 && !slices.ContainsFunc(head[:at], func(title row) bool { return req.form(title.cell(column)) == formEvident })
+}
+
+// couldBeData reports whether a row above the header is as full as the header, with a target in the column.
+func (req request) couldBeData(r, header row, column int) bool {
+	return r.filled() >= header.filled() && req.form(r.cell(column)) >= formNumber && !isHeaderWord(req.typ, r.cell(column))
+}
+
+// unnamedHeader returns the position of a header, or of a last title, in which no name is known; or -1.
+func (req request) unnamedHeader(head []row) int {
+	wide := 2*count(head, func(r row) bool { return r.filled() > 1 }) >= len(head)
+	at := 0
+	for at < min(len(head)-1, maxTitleRows) && req.isTitle(head[at], wide) {
+		at++
+	}
+	if at < len(head) && head[at].filled() > 1 && req.looksLikeHeader(head[at:]) {
+		return at
+	}
+	return at - 1
+}
+
+// isTitle reports whether a leading row is a caption and not a mistyped target.
+func (req request) isTitle(r row, wide bool) bool {
+	text := trim(strings.Join(r.cells, " "))
+	switch {
+	case req.typ == Query || r.filled() > 1 || isLink(text):
+		return false
+	case req.holdsTarget(r):
+		return wide && isHeaderWord(req.typ, text)
+	case wide || req.typ != Account && !strings.ContainsAny(text, "0123456789"):
+		return true
+	}
+	return slices.ContainsFunc(words(text), func(w string) bool { return nameOf(req.typ, w) >= genericName })
+}
+
+// looksLikeHeader reports whether the first row has a usual header's word, or words above a column of
+// numbers, dates or links. Words above more words prove nothing.
+func (req request) looksLikeHeader(head []row) bool {
+	first, rest := head[0], head[1:]
+	if slices.ContainsFunc(first.cells, func(cell string) bool { return isLink(cell) || req.form(cell) == formEvident }) {
+		return false
+	}
+	for i, cell := range first.cells {
+		if nameOf(req.typ, cell) != unknownName && !slices.ContainsFunc(rest, func(r row) bool { return r.cell(i) == cell }) {
+			return true
+		}
+		if req.form(cell) == formWord && req.columnForms(rest, i).mostly(formEvident) {
+			continue // it may be a handle that lacks its @
+		}
+		if len(rest) > 0 && !isMissing(trim(cell)) && !isValue(cell) && count(rest, func(r row) bool { return isValue(r.cell(i)) }) == len(rest) {
+			return true
+		}
+	}
+	return false
+}
+
+// isValue reports whether a cell starts like a number or a date, or is a link.
+func isValue(cell string) bool {
+	cell = trim(cell)
+	return cell != "" && isDigits(cell[:1]) || isLink(cell)
+}

@@ -1,0 +1,72 @@
+package targets
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+)
+
+// sampleRows is how many rows decide a list's delimiter, header and column.
+const sampleRows = 500
+
+// row is one record of a list.
+type row struct {
+	line  int // where it starts, counted from 1
+	cells []string
+}
+
+// cell returns cell i, or "" past the row's end.
+func (r row) cell(i int) string {
+	if i < len(r.cells) {
+		return r.cells[i]
+	}
+	return ""
+}
+
+func isFilled(cell string) bool { return isDigits(cell) || trim(cell) != "" }
+
+func (r row) blank() bool { return !slices.ContainsFunc(r.cells, isFilled) }
+
+func (r row) filled() int { return count(r.cells, isFilled) }
+
+// comment reports whether the row is a remark. Without a space after it, the sign can also
+// start a hashtag, a row number or #N/A.
+func (r row) comment(t Type) bool {
+	if !strings.Contains(r.cell(0), "#") {
+		return false
+	}
+	first := trim(r.cell(0))
+	if strings.HasPrefix(first, "# ") {
+		return true
+	}
+	return t != Query && strings.HasPrefix(first, "#") && !isMissing(first) && r.filled() == 1
+}
+
+// sample returns the first rows that are neither blank nor comments.
+func sample(t Type, source rows) ([]row, error) {
+	var found []row
+	for len(found) < sampleRows {
+		r, err := source.next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !r.blank() && !r.comment(t) {
+			found = append(found, row{r.line, slices.Clone(r.cells)})
+		}
+	}
+	return found, nil
+}
+
+func count[T any](items []T, matches func(T) bool) int {
+	n := 0
+	for _, item := range items {
+		if matches(item) {
+			n++
+		}
+	}
+	return n
+}
