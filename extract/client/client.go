@@ -1,0 +1,150 @@
+// Package client sends requests to the Sorsa API. It spreads them over the keys at the allowed
+// rate, retries what may succeed later, tells an outage from one bad target, and keeps the keys
+// out of everything that it returns. It knows no endpoint but the free usage one.
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+
+	"sorsa-etl/extract/limit"
+)
+
+// DefaultBaseURL is the live API.
+const DefaultBaseURL = "https://api.sorsa.io/v3"
+
+// Options configure a Client.
+type Options struct {
+	BaseURL   string // DefaultBaseURL if empty
+	Keys      []Key
+	Rate      float64 // the most requests a second for each key
+	Limiter   string  // a redis:// URL, or empty to share the rate with this machine's processes
+	Log       *slog.Logger
+	Transport http.RoundTripper // replaces the network, for tests
+	Isolated  bool              // pace within this process only, whatever Limiter says
+	UserAgent string
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	base      *url.URL
+	userAgent string
+	transport http.RoundTripper
+	log       *slog.Logger
+	keys      *keyring
+	scrub     scrubber
+	pool      *limit.Pool
+	health    *health
+	latency   latency
+
+	// Requests in flight run under this context instead of their caller's.
+	alive context.Context
+	abort context.CancelCauseFunc
+
+	mu      sync.Mutex
+	notices []string
+}
+
+// New checks the options and returns a Client. Every error is a usage error, and nothing is sent.
+func New(o Options) (*Client, error) {
+	base, err := parseBaseURL(cmp.Or(o.BaseURL, DefaultBaseURL))
+	if err != nil {
+		return nil, err
+	}
+	if !(o.Rate > 0) || math.IsInf(o.Rate, 0) {
+		return nil, errors.New("the rate must be a number above 0")
+	}
+	if len(o.Keys) == 0 || slices.Contains(o.Keys, Key{}) {
+		return nil, errNoKey
+	}
+	share, err := newShare(o)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{
+		base:      base,
+		userAgent: cmp.Or(o.UserAgent, "sorsa-etl"),
+		transport: o.Transport,
+		log:       cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
+		keys:      newKeyring(o.Keys),
+		scrub:     newScrubber(o.Keys),
+		health:    newHealth(),
+	}
+	if c.transport == nil {
+		c.transport = newTransport(base)
+	}
+	c.alive, c.abort = context.WithCancelCause(context.Background())
+	c.pool = limit.New(limit.Options{IDs: keyIDs(o.Keys, base), Rate: o.Rate, Share: share, Notify: c.notice})
+	return c, nil
+}
+
+func newShare(o Options) (limit.Share, error) {
+	if o.Limiter == "" {
+		if o.Isolated {
+			return nil, nil
+		}
+		return limit.NewMachine(limit.MachineDir()), nil
+	}
+	share, err := limit.NewRedis(o.Limiter)
+	if err != nil {
+		return nil, err
+	}
+	if o.Isolated {
+		return nil, share.Close()
+	}
+	return share, nil
+}
+
+// keyIDs gives a key one id however the API is reached, but keeps local sandboxes apart.
+func keyIDs(keys []Key, base *url.URL) []string {
+	scope := ""
+	if isLoopback(base.Hostname()) {
+		scope = base.Port()
+	}
+	ids := make([]string, len(keys))
+	for i, k := range keys {
+		ids[i] = k.id(scope)
+	}
+	return ids
+}
+
+// Abort cancels the requests in flight. The Client sends nothing afterwards.
+func (c *Client) Abort() { c.abort(ErrAborted) }
+
+// Close aborts what is left and releases the connections.
+func (c *Client) Close() error {
+	c.Abort()
+	(&http.Client{Transport: c.transport}).CloseIdleConnections()
+	return c.pool.Close()
+}
+
+// Notices returns what the run's summary should mention, such as a key that dropped out.
+func (c *Client) Notices() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.notices)
+}
+
+func (c *Client) notice(text string) {
+	c.log.Warn(text)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.notices = append(c.notices, text)
+}
+
+// untilAborted returns a context for waits, which end with ctx or with Abort.
+func (c *Client) untilAborted(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if c.alive.Err() != nil {
+		cancel(ErrAborted) // AfterFunc would do so only a moment later.
+	}
+	stop := context.AfterFunc(c.alive, func() { cancel(ErrAborted) })
+	return ctx, func() { stop(); cancel(nil) }
+}

@@ -1,0 +1,169 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"sorsa-etl/extract/limit"
+)
+
+// Request is a call to one endpoint. Path is relative to the base URL, and Body is JSON.
+type Request struct {
+	Method, Path string
+	Query        url.Values
+	Body         []byte
+}
+
+// Response is an answer, with any echo of a key masked.
+type Response struct {
+	Status int
+	Body   []byte
+}
+
+// Budget counts attempts against what a run may spend.
+type Budget interface {
+	// Wait blocks until a request looks affordable. Do returns its error as it is.
+	Wait(ctx context.Context) error
+	// Take is called right before each attempt is sent; false means back to Wait.
+	// Other calls wait meanwhile, so it should be quick.
+	Take() (bool, error)
+	// Refund returns an attempt that is known not to count: a 429 with rate headers or
+	// Retry-After, or a request that never left.
+	Refund()
+}
+
+// Call is a request and its hooks, each of which may be nil.
+type Call struct {
+	Request Request
+	Budget  Budget
+	// Accept checks a successful body. An error means that it is broken, and it is asked for again.
+	Accept func(body []byte) error
+	// Discard gets every answer other than a 429 that Do does not return.
+	Discard func(Response)
+}
+
+// Do sends a request, with retries, until it has a body that Accept takes.
+//
+// A [*Pause] or [ErrKeyRefused] ends the run, and errors from the Budget are passed on. Any other
+// error, such as a [*StatusError], concerns this request only. Cancelling ctx ends every wait with
+// its cause, but a request in flight is paid for, so it runs on and its answer is returned.
+func (c *Client) Do(ctx context.Context, call Call) (Response, error) {
+	req, err := c.prepare(call.Request)
+	if err != nil {
+		return Response{}, err
+	}
+	if call.Budget == nil {
+		call.Budget = unlimited{}
+	}
+	ctx, done := c.untilAborted(ctx)
+	defer done()
+	tries := newRetries()
+	for {
+		permit, trial, err := c.admit(ctx, call.Budget)
+		if err != nil {
+			return Response{}, err
+		}
+		a := c.attempt(call, req, permit)
+		c.health.record(a, trial, tries.total == 0)
+		if a.outcome == settled {
+			return a.response, a.err
+		}
+		if err := c.beforeRetry(ctx, tries, a, trial); err != nil {
+			return Response{}, err
+		}
+	}
+}
+
+var errUnaffordable = errors.New("the budget has no room")
+
+// admit waits for the budget, the API's health and the limiter, and takes one attempt from each.
+func (c *Client) admit(ctx context.Context, budget Budget) (permit limit.Permit, trial bool, err error) {
+	take := func() error {
+		ok, err := budget.Take()
+		if err == nil && !ok {
+			return errUnaffordable
+		}
+		return err
+	}
+	for {
+		if err := budget.Wait(ctx); err != nil {
+			return permit, false, err
+		}
+		trial, err = c.health.pass(ctx, func() (err error) {
+			permit, err = c.pool.Acquire(ctx, take)
+			return err
+		})
+		if !errors.Is(err, errUnaffordable) {
+			return permit, trial, c.explain(err)
+		}
+	}
+}
+
+// outcome is what an attempt means for its call.
+type outcome int
+
+const (
+	settled   outcome = iota // it has its answer, good or bad
+	failed                   // a fault, which uses up a try
+	throttled                // a 429
+	keyLost                  // its key dropped out; another may do
+)
+
+type attempt struct {
+	outcome  outcome
+	response Response
+	err      error
+	wait     time.Duration // the least delay before a retry
+}
+
+func (c *Client) attempt(call Call, req *http.Request, permit limit.Permit) attempt {
+	start := time.Now()
+	x := c.send(c.alive, req, permit, requestTimeout)
+	took := time.Since(start)
+	c.log.Debug("request", "path", call.Request.Path, "key", x.key+1, "status", x.Status, "took", took)
+	if x.unsent || x.throttled() && x.Announces() {
+		call.Budget.Refund()
+	}
+	if x.throttled() {
+		return attempt{outcome: throttled, wait: throttleDelay(x)}
+	}
+	response := c.response(x)
+	a := c.judge(x, response, call.Accept)
+	if a.outcome == settled {
+		c.latency.add(took)
+	}
+	if a.err != nil && x.Status != 0 && call.Discard != nil {
+		call.Discard(response)
+	}
+	return a
+}
+
+func (c *Client) judge(x exchange, response Response, accept func([]byte) error) attempt {
+	switch {
+	case errors.Is(x.err, ErrAborted), errors.Is(x.err, ErrTooLarge):
+		return attempt{outcome: settled, err: x.err}
+	case x.faulty():
+		wait, _ := x.RetryAfter()
+		return attempt{outcome: failed, err: c.failure(x), wait: wait}
+	case x.standing() != live:
+		return attempt{outcome: keyLost, err: c.failure(x)}
+	case !x.succeeded():
+		return attempt{outcome: settled, err: c.statusError(x)}
+	}
+	if accept != nil {
+		if err := accept(response.Body); err != nil {
+			return attempt{outcome: failed, err: fmt.Errorf("unusable response: %s", c.scrub.line(err.Error()))}
+		}
+	}
+	return attempt{outcome: settled, response: response}
+}
+
+type unlimited struct{}
+
+func (unlimited) Wait(context.Context) error { return nil }
+func (unlimited) Take() (bool, error)        { return true, nil }
+func (unlimited) Refund()                    {}

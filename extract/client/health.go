@@ -1,0 +1,158 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+const (
+	// suspectCalls is how many different calls must fail, with no answer between, to suggest an outage.
+	suspectCalls = 5
+	// maxTrials is how many lone attempts must then fail to confirm it.
+	maxTrials = 8
+	// trialTime confirms it sooner when each trial is slow to fail.
+	trialTime = 2 * time.Minute
+)
+
+// health keeps an outage from being paid for once for each target. While one is suspected,
+// attempts go out singly as trials, until one is answered or too many have failed.
+//
+// Only a call's first failure is evidence, so a bad target's retries never stop the others.
+type health struct {
+	turn    chan struct{} // held by the one call that is next
+	changed chan struct{} // wakes that call
+
+	mu         sync.Mutex
+	failing    int // calls that began to fail since the last answer
+	answeredAt time.Time
+	suspectAt  time.Time
+	trials     int
+	trialOut   bool
+	nextTrial  time.Time
+	delays     *backoff.ExponentialBackOff
+	down       *Pause
+}
+
+func newHealth() *health {
+	return &health{
+		turn:    make(chan struct{}, 1),
+		changed: make(chan struct{}, 1),
+		delays:  newBackoff(250*time.Millisecond, 3*time.Second),
+	}
+}
+
+// pass waits until an attempt may go out, calls acquire, and reports whether the attempt is a
+// trial. Calls queue here and not in acquire, so that an outage stops those already waiting.
+func (h *health) pass(ctx context.Context, acquire func() error) (trial bool, err error) {
+	select {
+	case h.turn <- struct{}{}:
+		defer func() { <-h.turn }()
+	case <-ctx.Done():
+		return false, context.Cause(ctx)
+	}
+	if err := h.await(ctx); err != nil {
+		return false, err
+	}
+	if err := acquire(); err != nil {
+		return false, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	trial = h.failing >= suspectCalls
+	h.trialOut = h.trialOut || trial
+	return trial, nil
+}
+
+func (h *health) await(ctx context.Context) error {
+	for {
+		wait, err := h.delay()
+		if err != nil || wait <= 0 {
+			return err
+		}
+		select {
+		case <-time.After(wait):
+		case <-h.changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (h *health) delay() (time.Duration, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	switch {
+	case h.down != nil:
+		return 0, h.down
+	case h.failing < suspectCalls:
+		return 0, nil
+	case h.trialOut:
+		return requestTimeout, nil
+	default:
+		return time.Until(h.nextTrial), nil
+	}
+}
+
+// record takes in how an attempt ended; first says that its call had not failed before.
+func (h *health) record(a attempt, trial, first bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	defer h.wake()
+	if trial {
+		h.trialOut = false
+	}
+	switch {
+	case a.outcome == settled && !errors.Is(a.err, ErrAborted):
+		h.failing, h.answeredAt = 0, time.Now()
+	case a.outcome != failed:
+	case trial && h.failing >= suspectCalls:
+		h.failTrial(a)
+	case first:
+		if h.failing++; h.failing == suspectCalls {
+			h.suspectAt, h.trials = time.Now(), 0
+			h.delays.Reset()
+		}
+	}
+}
+
+func (h *health) failTrial(a attempt) {
+	h.trials++
+	h.nextTrial = time.Now().Add(h.delays.NextBackOff())
+	if h.trials >= maxTrials || h.trials > 1 && time.Since(h.suspectAt) > trialTime {
+		h.down = apiDown(a)
+	}
+}
+
+// declareDown stops every call from now on, and returns the reason.
+func (h *health) declareDown(a attempt) *Pause {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	defer h.wake()
+	h.down = apiDown(a)
+	return h.down
+}
+
+func (h *health) answeredSince(t time.Time) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.answeredAt.After(t)
+}
+
+func (h *health) wake() {
+	select {
+	case h.changed <- struct{}{}:
+	default:
+	}
+}
+
+func apiDown(last attempt) *Pause {
+	pause := &Pause{Reason: ReasonAPIDown, Detail: "the API seems to be down: " + last.err.Error()}
+	if last.wait > 0 {
+		pause.RetryAt = time.Now().Add(last.wait)
+	}
+	return pause
+}

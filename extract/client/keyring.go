@@ -1,0 +1,151 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"sorsa-etl/extract/limit"
+)
+
+// standing is whether a key can still be used.
+type standing int
+
+const (
+	live standing = iota
+	spent
+	refused
+)
+
+// standing reads the message, because the API gives 403 for a spent key, a bad key and a
+// forbidden target alike.
+func (x exchange) standing() standing {
+	if x.Status == http.StatusUnauthorized {
+		return refused
+	}
+	if x.Status != http.StatusForbidden {
+		return live
+	}
+	says := func(text string) bool { return strings.Contains(strings.ToLower(x.message()), text) }
+	switch {
+	case says("request limit exceeded"):
+		return spent
+	case says("key not payed"), says("key not paid"), says("missing key"):
+		return refused
+	default:
+		return live
+	}
+}
+
+// account is what is known about one key.
+type account struct {
+	standing  standing
+	why       string // it dropped out
+	remaining int64
+	known     bool // whether remaining is
+}
+
+// keyring holds the keys, by position.
+type keyring struct {
+	keys []Key
+
+	mu       sync.Mutex
+	accounts []account
+}
+
+func newKeyring(keys []Key) *keyring {
+	return &keyring{keys: slices.Clone(keys), accounts: make([]account, len(keys))}
+}
+
+func (r *keyring) secret(index int) string { return *r.keys[index].secret }
+
+// firstLive returns a live key, or if there is none, one that the limiter will refuse.
+func (r *keyring) firstLive() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return max(0, slices.IndexFunc(r.accounts, func(a account) bool { return a.standing == live }))
+}
+
+// drop reports whether the key was live until now.
+func (r *keyring) drop(index int, s standing, why string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.accounts[index].standing != live {
+		return false
+	}
+	r.accounts[index] = account{standing: s, why: why, known: true}
+	return true
+}
+
+// setRemaining raises the count only if it is fresh, because answers arrive out of order.
+func (r *keyring) setRemaining(index int, n int64, fresh bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if a := &r.accounts[index]; a.standing == live && (fresh || !a.known || n < a.remaining) {
+		a.remaining, a.known = max(0, n), true
+	}
+}
+
+// refusal returns an error if every key was refused.
+func (r *keyring) refusal() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if slices.ContainsFunc(r.accounts, func(a account) bool { return a.standing != refused }) {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", ErrKeyRefused, r.accounts[0].why)
+}
+
+// Remaining returns the latest known quota over the live keys, and whether all of it is known.
+func (c *Client) Remaining() (int64, bool) {
+	c.keys.mu.Lock()
+	defer c.keys.mu.Unlock()
+	var total int64
+	for _, a := range c.keys.accounts {
+		if !a.known {
+			return 0, false
+		}
+		total += a.remaining
+	}
+	return total, true
+}
+
+// checkKey notes what an answer says about its key, and drops one that is spent or refused.
+func (c *Client) checkKey(x exchange) {
+	if n, err := strconv.ParseInt(x.Header.Get("X-Requests-Available"), 10, 64); err == nil {
+		c.keys.setRemaining(x.key, n, false)
+	}
+	s := x.standing()
+	if s == live {
+		return
+	}
+	why := c.statusError(x).Error()
+	first := c.keys.drop(x.key, s, why)
+	c.pool.Drop(x.key)
+	// A lone key needs no notice, since the run ends with the same news.
+	if total := len(c.keys.keys); first && total > 1 {
+		c.notice(fmt.Sprintf("key %d of %d dropped out: %s", x.key+1, total, why))
+	}
+}
+
+// explain turns the limiter's reasons for giving no permit into the Client's.
+func (c *Client) explain(err error) error {
+	if blocked, ok := errors.AsType[*limit.BlockedError](err); ok {
+		if blocked.Stalled {
+			return &Pause{Reason: ReasonRateLimited, Detail: blocked.Error()}
+		}
+		named := limit.BlockedError{Quota: c.scrub.line(blocked.Quota), Until: blocked.Until}
+		return &Pause{Reason: ReasonQuota, Detail: named.Error(), RetryAt: blocked.Until}
+	}
+	if !errors.Is(err, limit.ErrNoKeys) {
+		return err
+	}
+	if err := c.keys.refusal(); err != nil {
+		return err
+	}
+	return &Pause{Reason: ReasonQuota, Detail: "the plan's requests are used up; top it up or wait for it to renew"}
+}

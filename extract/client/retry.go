@@ -1,0 +1,108 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"sorsa-etl/extract/limit"
+)
+
+const (
+	// maxTries loses about one request in 400,000 when a fifth of all attempts fail.
+	maxTries = 8
+	// statusChecks is how often the usage endpoint must fail before the API counts as down.
+	statusChecks = 6
+)
+
+// retries is one call's record of faults.
+type retries struct {
+	delays *backoff.ExponentialBackOff
+	total  int  // faults so far
+	used   int  // of maxTries
+	again  bool // the tries were renewed once, after an outage
+}
+
+func newRetries() *retries {
+	return &retries{delays: newBackoff(50*time.Millisecond, 1500*time.Millisecond)}
+}
+
+func newBackoff(first, longest time.Duration) *backoff.ExponentialBackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: first, MaxInterval: longest, Multiplier: 2, RandomizationFactor: 0.25}
+}
+
+// throttleDelay waits for the next window after a bare 429. Other waits are the limiter's.
+func throttleDelay(x exchange) time.Duration {
+	if _, ok := x.RetryAfter(); ok {
+		return 0
+	}
+	return time.Second
+}
+
+// beforeRetry waits until the call may try again, or returns why it must not.
+func (c *Client) beforeRetry(ctx context.Context, r *retries, a attempt, trial bool) error {
+	if a.outcome != failed {
+		return sleep(ctx, a.wait)
+	}
+	r.total++
+	switch {
+	case trial: // It failed on behalf of every call.
+	case errors.Is(a.err, errTimeout):
+		r.used += 2 // Eight time-outs would take twelve minutes.
+	default:
+		r.used++
+	}
+	if r.used >= maxTries || a.wait > limit.LongWait {
+		return c.giveUp(ctx, r, a)
+	}
+	return sleep(ctx, max(a.wait, r.delays.NextBackOff()))
+}
+
+// giveUp decides whose fault a call's failures were. It returns nil, once, if they fell in an
+// outage that is now over.
+func (c *Client) giveUp(ctx context.Context, r *retries, a attempt) error {
+	up, checks, err := c.awaitAPI(ctx)
+	switch {
+	case err != nil:
+		return err
+	case !up:
+		return c.health.declareDown(a)
+	case checks > 1 && !r.again:
+		r.again, r.used = true, 0
+		return nil
+	default:
+		return fmt.Errorf("gave up after %d tries: %w", r.total, a.err)
+	}
+}
+
+// awaitAPI asks the free usage endpoint whether the API is up, until it is or patience runs out.
+func (c *Client) awaitAPI(ctx context.Context) (up bool, checks int, err error) {
+	start, delays := time.Now(), newBackoff(500*time.Millisecond, 3*time.Second)
+	for checks = 1; ; checks++ {
+		x, err := c.askUsage(ctx, c.keys.firstLive())
+		if errors.Is(err, limit.ErrNoKeys) || ctx.Err() != nil {
+			return false, checks, cmp.Or(context.Cause(ctx), c.explain(err))
+		}
+		// A key that the server told to wait is as much a sign of life as an answer.
+		if up = err != nil || !x.faulty() || c.health.answeredSince(start); up || checks == statusChecks {
+			return up, checks, nil
+		}
+		if err := sleep(ctx, delays.NextBackOff()); err != nil {
+			return false, checks, err
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
