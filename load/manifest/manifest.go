@@ -20,8 +20,8 @@ import (
 // Name is the manifest's file name inside the Parquet folder.
 const Name = "manifest.json"
 
-// Responses is the table that archives every paid response. Its files never
-// change, and after a restore they are listed but absent from the folder.
+// Responses is the table that archives every paid response. After a restore
+// its files are listed but absent from the folder, and are then never rewritten.
 const Responses = "responses"
 
 // File is one published Parquet file.
