@@ -179,8 +179,9 @@ func (l *lease) release(ctx context.Context) error {
 // which a lease would exclude nobody.
 func (l *lease) checkConditions(ctx context.Context) error {
 	for _, replaces := range []string{"", `"00000000000000000000000000000000"`} {
-		// With no body, because MinIO drops a connection whose body it refused.
-		_, err := putBytes(ctx, l.store, leaseKey, replaces, nil)
+		w := newWrite(leaseKey, replaces, nil)
+		w.probe = true
+		_, err := l.store.put(ctx, w)
 		if err == nil {
 			return errors.New("the store ignores If-Match or If-None-Match; use one that supports conditional writes")
 		}

@@ -152,7 +152,11 @@ func TestStaleWriterOverwritesNothing(t *testing.T) {
 			seize(t, s)
 			newWorker(t).run(s, reversed(all)...)
 
-			wantError(t, resume(), ErrLeaseLost)
+			err := resume()
+			wantError(t, err, ErrLeaseLost)
+			if !isLost(stale.Bucket) {
+				wantMessage(t, err, "upload "+key)
+			}
 			wantError(t, stale.push(), ErrLeaseLost)
 			wantWhole(t, s, all...)
 		}

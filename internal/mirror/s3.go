@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/logging"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
 // labelKey names the object metadata that holds a label.
@@ -100,11 +101,25 @@ func (s *s3Store) put(ctx context.Context, w write) (string, error) {
 	} else {
 		in.IfMatch = &w.replaces
 	}
-	out, err := s.client.PutObject(ctx, in)
+	var options []func(*s3.Options)
+	if w.probe {
+		options = append(options, closeConnection)
+	}
+	out, err := s.client.PutObject(ctx, in, options...)
 	if err != nil {
 		return "", explainWrite(err)
 	}
 	return aws.ToString(out.ETag), nil
+}
+
+// closeConnection saves the next request a retry: MinIO hangs up without notice
+// after it refuses a write.
+func closeConnection(o *s3.Options) {
+	client := o.HTTPClient
+	o.HTTPClient = smithyhttp.ClientDoFunc(func(r *http.Request) (*http.Response, error) {
+		r.Close = true
+		return client.Do(r)
+	})
 }
 
 func (s *s3Store) remove(ctx context.Context, key, etag string) error {

@@ -42,14 +42,17 @@ type write struct {
 	label    string
 	body     io.ReadSeeker
 	md5      string
+	// probe marks a write that is meant to be refused.
+	probe bool
+}
+
+func newWrite(key, replaces string, data []byte) write {
+	sum := md5.Sum(data)
+	return write{key: key, replaces: replaces, body: bytes.NewReader(data), md5: base64.StdEncoding.EncodeToString(sum[:])}
 }
 
 func putBytes(ctx context.Context, s store, key, replaces string, data []byte) (string, error) {
-	sum := md5.Sum(data)
-	return s.put(ctx, write{
-		key: key, replaces: replaces,
-		body: bytes.NewReader(data), md5: base64.StdEncoding.EncodeToString(sum[:]),
-	})
+	return s.put(ctx, newWrite(key, replaces, data))
 }
 
 func getBytes(ctx context.Context, s store, key string) ([]byte, attributes, error) {
