@@ -48,7 +48,7 @@ func fields(groups ...[]arrow.Field) (all []arrow.Field) {
 // Users holds each account as it was last seen.
 var Users = declare(Table{
 	Name: "users", Comment: "One row for each account, as it was last seen.",
-	Merge: Entity, KeyLen: 1, PartRows: wideRows, History: UserHistory, FullOnly: "bio_urls",
+	Merge: Entity, KeyLen: 1, PartRows: wideRows, History: UserHistory, FullOnly: "favourites_count",
 }, fields(
 	[]arrow.Field{api("id", bigint, "The account's id, which outlives its handle.")},
 	profile,

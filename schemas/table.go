@@ -90,16 +90,18 @@ func (t *Table) NewRow(cells ...Cell) Row {
 	return row
 }
 
-// Unique names the columns that no two rows share.
-func (t *Table) Unique() []string {
-	names := Names(t.Columns[:t.KeyLen])
+// UniqueLen is how many leading columns no two rows share.
+func (t *Table) UniqueLen() int {
 	switch t.Merge {
 	case Changes, Spell, Ranges:
-		return append(names, t.Columns[t.KeyLen].Name)
+		return t.KeyLen + 1
 	default:
-		return names
+		return t.KeyLen
 	}
 }
+
+// Unique names the columns that no two rows share.
+func (t *Table) Unique() []string { return Names(t.Columns[:t.UniqueLen()]) }
 
 // Names lists the names of columns.
 func Names(columns []Column) []string {

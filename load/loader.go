@@ -1,0 +1,171 @@
+package load
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"sorsa-etl/internal/failpoint"
+	"sorsa-etl/load/archive"
+	"sorsa-etl/schemas"
+)
+
+// Page is what commits together: a response, its rows, and the state that says
+// that it has been read.
+type Page struct {
+	// Response is nil for a page that only changes state.
+	Response *archive.Response
+	Changes  []schemas.Change
+	End      *ListEnd
+	// Committed, if set, is closed once this page and all before it are durable.
+	Committed chan<- struct{}
+}
+
+// CommitInterval is the longest that a paid page waits for its commit, and so
+// what a crash can cost.
+const CommitInterval = time.Second
+
+// maxBatchChanges bounds memory: one batch fills while another commits.
+const maxBatchChanges = 80_000
+
+// batch is the pages of one transaction.
+type batch struct {
+	spool   *archive.Writer
+	changes changeSet
+	size    int
+	ends    []ListEnd
+	waiting []chan<- struct{}
+}
+
+// Load commits pages in order until the channel closes. It commits a batch when
+// it is full or maxWait old; with a maxWait of 0, only when it is full.
+func (w *Warehouse) Load(pages <-chan Page, maxWait time.Duration) error {
+	batches := make(chan *batch)
+	stages, failed := errgroup.WithContext(context.Background())
+	stages.Go(func() error {
+		defer close(batches)
+		return w.collect(failed, pages, batches, maxWait)
+	})
+	stages.Go(func() error {
+		for b := range batches {
+			if err := w.commit(b); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return stages.Wait()
+}
+
+func (w *Warehouse) collect(failed context.Context, pages <-chan Page, batches chan<- *batch, maxWait time.Duration) error {
+	var (
+		b       *batch
+		overdue <-chan time.Time
+		// Each of these is nil while the batch may not use it.
+		in  = pages
+		out chan<- *batch
+	)
+	for pages != nil || b != nil {
+		select {
+		case <-failed.Done():
+			return nil
+		case <-overdue:
+			out = batches
+		case out <- b:
+			b, overdue, in, out = nil, nil, pages, nil
+		case page, open := <-in:
+			if !open {
+				pages, in, out = nil, nil, batches
+				continue
+			}
+			if b == nil {
+				if b = (&batch{changes: make(changeSet)}); maxWait > 0 {
+					overdue = time.After(maxWait)
+				}
+			}
+			if err := w.add(b, page); err != nil {
+				return err
+			}
+			if b.size >= maxBatchChanges {
+				in = nil
+			}
+			if in == nil || page.Committed != nil {
+				out = batches
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Warehouse) add(b *batch, page Page) (err error) {
+	b.changes.add(page.Changes)
+	b.size += len(page.Changes) + 1
+	if page.End != nil {
+		b.ends = append(b.ends, *page.End)
+	}
+	if page.Committed != nil {
+		b.waiting = append(b.waiting, page.Committed)
+	}
+	if page.Response == nil {
+		return nil
+	}
+	// Long text weighs more than its number of rows says.
+	b.size += len(page.Response.Body) >> 12
+	if b.spool == nil {
+		if b.spool, err = w.archive.Spool(page.Response.ID); err != nil {
+			return err
+		}
+	}
+	return b.spool.Add(*page.Response)
+}
+
+// commit stores the responses first, so that no row lacks its source.
+func (w *Warehouse) commit(b *batch) error {
+	if b.spool != nil {
+		failpoint.Reach(failpoint.BeforeSpool)
+		if err := b.spool.Seal(); err != nil {
+			return err
+		}
+		failpoint.Reach(failpoint.AfterSpool)
+	}
+	var counts Counts
+	err := w.write(func(tx *transaction) error {
+		counts = tx.counts
+		if err := tx.applySet(b.changes); err != nil {
+			return err
+		}
+		for _, end := range b.ends {
+			if err := tx.endSpells(end); err != nil {
+				return err
+			}
+		}
+		failpoint.Reach(failpoint.BeforeCommit)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	failpoint.Reach(failpoint.AfterCommit)
+	w.addLoaded(counts)
+	for _, waiter := range b.waiting {
+		close(waiter)
+	}
+	return nil
+}
+
+func (w *Warehouse) addLoaded(counts Counts) {
+	w.counting.Lock()
+	defer w.counting.Unlock()
+	for table, count := range counts {
+		w.loaded.add(table, count)
+	}
+}
+
+// Loaded returns what Load has committed so far.
+func (w *Warehouse) Loaded() Counts {
+	w.counting.Lock()
+	defer w.counting.Unlock()
+	return maps.Clone(w.loaded)
+}

@@ -1,0 +1,129 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sorsa-etl/schemas"
+)
+
+// replayInto makes an empty warehouse in a file of its own, for replay to load.
+func (l *Lock) replayInto(path string, options Options, replay func(*Warehouse) error) error {
+	e, err := startEngine(l.Folder.temp())
+	if err != nil {
+		return err
+	}
+	if err := e.attach(path, catalog, storageOptions...); err != nil {
+		return errors.Join(err, e.close())
+	}
+	w, err := newWarehouse(e, l.Folder, options)
+	if err != nil {
+		return errors.Join(err, e.close())
+	}
+	// A killed run's responses are replayed too.
+	if err = errors.Join(w.archive.Prepare(), w.archive.Roll(), createEmptyTables(w.writer)); err == nil {
+		err = replay(w)
+	}
+	return errors.Join(err, w.Close())
+}
+
+func isReplayed(table *schemas.Table) bool {
+	return table == schemas.Rejects || slices.Contains(schemas.Data, table)
+}
+
+// overlay fills a table with its published rows, corrected and added to by the
+// replayed ones. No published row is dropped: its response may be absent.
+func overlay(s *session, table *schemas.Table, published string) error {
+	identity := table.Unique()
+	if table.Merge == schemas.Spell {
+		// When a spell ended is known from the walks, not from any response.
+		identity = identity[:table.KeyLen]
+	}
+	var same []string
+	for _, name := range identity {
+		same = append(same, fmt.Sprintf("p.%[1]s IS NOT DISTINCT FROM r.%[1]s", schemas.Identifier(name)))
+	}
+	on, replayed := strings.Join(same, " AND "), "replayed."+table.Name
+
+	// One published file at a time keeps the join small.
+	parts, err := s.query("SELECT DISTINCT _part FROM " + published + " ORDER BY 1")
+	if err != nil {
+		return err
+	}
+	for _, part := range parts {
+		err := s.exec(fmt.Sprintf("INSERT INTO %s SELECT %s, p._part FROM (FROM %s WHERE _part = %d) p LEFT JOIN %s r ON %s",
+			table.Name, overlaid(table), published, part[0].Int, replayed, on))
+		if err != nil {
+			return err
+		}
+	}
+	if err := s.exec(fmt.Sprintf("INSERT INTO %s SELECT * REPLACE (%s AS _part) FROM %s r ANTI JOIN %s p ON %s",
+		table.Name, nextPart(table), replayed, published, on)); err != nil {
+		return err
+	}
+	return markWholeTable(s, table)
+}
+
+// overlaid is the select list that chooses between the published row p and the
+// replayed row r.
+func overlaid(table *schemas.Table) string {
+	list := make([]string, len(table.Columns))
+	replayWins := "r._part IS NOT NULL"
+	switch table.Merge {
+	case schemas.Spell:
+		replayWins = "false"
+	case schemas.Entity:
+		// Unless the published row was seen later, or more fully, in an absent response.
+		replayWins += fmt.Sprintf(" AND (p.last_seen_at IS NULL OR r.last_seen_at >= p.last_seen_at) AND (p.%[1]s IS NULL OR r.%[1]s IS NOT NULL)", table.FullOnly)
+	}
+	for i, column := range table.Columns {
+		name := schemas.Identifier(column.Name)
+		switch {
+		case table.Merge == schemas.Entity && column.Name == "first_seen_at":
+			list[i] = "least(p.first_seen_at, r.first_seen_at)"
+		case column.Storage == schemas.AsJSON:
+			// CASE cannot choose between lists of structs.
+			list[i] = fmt.Sprintf("[p.%[1]s, r.%[1]s][if(%[2]s, 2, 1)]", name, replayWins)
+		default:
+			list[i] = fmt.Sprintf("if(%[2]s, r.%[1]s, p.%[1]s)", name, replayWins)
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
+// nextPart is the SQL for the part of each row that a statement adds.
+func nextPart(table *schemas.Table) string {
+	return fmt.Sprintf("((SELECT count(*) FROM %s) + row_number() OVER () - 1) // %d", table.Name, table.PartRows)
+}
+
+func markWholeTable(s *session, table *schemas.Table) error {
+	return s.exec("INSERT INTO etl.unpublished SELECT DISTINCT 0, $1, _part FROM "+table.Name, table.Name)
+}
+
+// mendHistory adds the entry that is missing where a user or tweet is ahead of
+// its history, as after an upload that was cut between the two tables.
+func mendHistory(s *session) error {
+	for _, table := range []*schemas.Table{schemas.Users, schemas.Tweets} {
+		h := table.History
+		values := schemas.Identifiers(schemas.Names(h.Columns[historyValues:]))
+		err := s.exec(fmt.Sprintf(`INSERT INTO %[2]s
+			WITH latest AS (
+				SELECT %[3]s AS id, max(observed_at) AS observed_at, first(digest ORDER BY observed_at DESC NULLS LAST) AS digest
+				FROM (SELECT %[3]s, observed_at, hash(%[4]s) AS digest FROM %[2]s) GROUP BY 1
+			), behind AS (
+				SELECT id FROM (SELECT id, last_seen_at, hash(%[4]s) AS digest FROM %[1]s) e LEFT JOIN latest l USING (id)
+				WHERE l.digest IS DISTINCT FROM e.digest AND (l.id IS NULL OR e.last_seen_at > coalesce(l.observed_at, '-infinity'))
+			)
+			SELECT id, last_seen_at, %[4]s, %[5]s FROM %[1]s SEMI JOIN behind USING (id)`,
+			table.Name, h.Name, h.Columns[0].Name, values, nextPart(h)))
+		if err != nil {
+			return err
+		}
+		if err := markWholeTable(s, h); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,222 @@
+package load
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"sorsa-etl/schemas"
+)
+
+// session is one connection. Only one goroutine uses it at a time.
+type session struct {
+	// ctx interrupts the session's statements. A session that writes has one
+	// that never ends, so that a commit is always seen through.
+	ctx  context.Context
+	conn *sql.Conn
+}
+
+func (e *engine) session(ctx context.Context, catalog string) (*session, error) {
+	conn, err := e.db.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{ctx, conn}
+	if err := s.exec("USE " + catalog); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
+}
+
+func (s *session) close() error { return s.conn.Close() }
+
+func (s *session) exec(statements string, args ...any) error {
+	_, err := s.conn.ExecContext(s.ctx, statements, args...)
+	return err
+}
+
+// transact runs work in one transaction, and rolls it back if work fails.
+func (s *session) transact(work func() error) error {
+	if err := s.exec("BEGIN"); err != nil {
+		return err
+	}
+	if err := work(); err != nil {
+		// A fatal error has already ended the transaction.
+		_ = s.exec("ROLLBACK")
+		return err
+	}
+	return s.exec("COMMIT")
+}
+
+// query returns every row of a result whose columns are all scalars.
+func (s *session) query(query string, args ...any) ([]schemas.Row, error) {
+	result, err := s.conn.QueryContext(s.ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = result.Close() }()
+	names, err := result.Columns()
+	if err != nil {
+		return nil, err
+	}
+	var rows []schemas.Row
+	into := make([]any, len(names))
+	for result.Next() {
+		row := make(schemas.Row, len(names))
+		for i := range row {
+			into[i] = (*cellScanner)(&row[i])
+		}
+		if err := result.Scan(into...); err != nil {
+			return nil, err
+		}
+		rows = append(rows, row)
+	}
+	return rows, result.Err()
+}
+
+// queryRow returns the first row of a query that always has one.
+func (s *session) queryRow(query string, args ...any) (schemas.Row, error) {
+	rows, err := s.query(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 {
+		return nil, sql.ErrNoRows
+	}
+	return rows[0], nil
+}
+
+// number returns the one integer that a query gives.
+func (s *session) number(query string, args ...any) (int64, error) {
+	row, err := s.queryRow(query, args...)
+	if err != nil {
+		return 0, err
+	}
+	return row[0].Int, nil
+}
+
+type cellScanner schemas.Cell
+
+func (c *cellScanner) Scan(value any) error {
+	switch value := value.(type) {
+	case nil:
+	case int64:
+		*c = cellScanner(schemas.Int(value))
+	case string:
+		*c = cellScanner(schemas.Text(value))
+	case bool:
+		*c = cellScanner(schemas.Bool(value))
+	case float64:
+		*c = cellScanner(schemas.Float(value))
+	case time.Time:
+		*c = cellScanner(schemas.Time(value))
+	default:
+		return fmt.Errorf("a cell cannot hold a %T", value)
+	}
+	return nil
+}
+
+// asCells is the select list that reads columns in the form that cells have.
+func asCells(columns []schemas.Column) string {
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = schemas.Identifier(c.Name)
+		if c.Storage == schemas.AsJSON {
+			list[i] = "to_json(" + list[i] + ")::VARCHAR"
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
+// insert appends rows to a table that has these columns.
+func (s *session) insert(table string, columns []schemas.Column, rows iter.Seq[schemas.Row]) error {
+	types := make([]duckdb.TypeInfo, len(columns))
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		var err error
+		if types[i], err = duckdb.NewTypeInfo(appendedTypes[c.Storage]); err != nil {
+			return err
+		}
+		list[i] = schemas.Identifier(c.Name)
+		if c.Storage == schemas.AsJSON {
+			list[i] = list[i] + "::JSON::" + schemas.SQLType(c.Type)
+		}
+	}
+	statement := fmt.Sprintf("INSERT INTO %s SELECT %s FROM appended", table, strings.Join(list, ", "))
+	return s.conn.Raw(func(conn any) error {
+		appender, err := duckdb.NewQueryAppender(conn.(driver.Conn), statement, "appended", types, schemas.Names(columns))
+		if err != nil {
+			return err
+		}
+		values := make([]driver.Value, len(columns))
+		for row := range rows {
+			for i := range values {
+				values[i] = driverValue(columns[i].Storage, row[i])
+			}
+			if err = appender.AppendRow(values...); err != nil {
+				break
+			}
+		}
+		// Most failures show only when Close flushes.
+		return errors.Join(err, appender.Close())
+	})
+}
+
+var appendedTypes = map[schemas.Storage]duckdb.Type{
+	schemas.AsInt:   duckdb.TYPE_BIGINT,
+	schemas.AsFloat: duckdb.TYPE_DOUBLE,
+	schemas.AsBool:  duckdb.TYPE_BOOLEAN,
+	schemas.AsTime:  duckdb.TYPE_TIMESTAMP_TZ,
+	schemas.AsText:  duckdb.TYPE_VARCHAR,
+	schemas.AsJSON:  duckdb.TYPE_VARCHAR,
+}
+
+func driverValue(storage schemas.Storage, cell schemas.Cell) driver.Value {
+	switch {
+	case !cell.Known:
+		return nil
+	case storage == schemas.AsInt:
+		return cell.Int
+	case storage == schemas.AsFloat:
+		return cell.Float()
+	case storage == schemas.AsBool:
+		return cell.Bool()
+	case storage == schemas.AsTime:
+		return cell.Time()
+	default:
+		return cell.Text
+	}
+}
+
+// stage puts rows into a temporary table of this session, to join against.
+func (s *session) stage(name string, columns []schemas.Column, rows iter.Seq[schemas.Row]) error {
+	if err := s.exec(fmt.Sprintf("CREATE OR REPLACE TEMP TABLE %s (%s)", name, schemas.Definitions(columns))); err != nil {
+		return err
+	}
+	return s.insert(name, columns, rows)
+}
+
+// matching stages keys, and returns the FROM clause for the rows of table that
+// have one of them in its leading columns.
+func (s *session) matching(table *schemas.Table, keyLen int, keys iter.Seq[schemas.Row]) (string, error) {
+	columns := table.Columns[:keyLen]
+	from := fmt.Sprintf(" FROM %s SEMI JOIN wanted_keys USING (%s)", table.Name, schemas.Identifiers(schemas.Names(columns)))
+	return from, s.stage("wanted_keys", columns, keys)
+}
+
+// rows returns the rows of table whose leading columns equal one of keys.
+func (s *session) rows(table *schemas.Table, keys []schemas.Row) ([]schemas.Row, error) {
+	from, err := s.matching(table, len(keys[0]), slices.Values(keys))
+	if err != nil {
+		return nil, err
+	}
+	return s.query("SELECT " + asCells(table.Columns) + from)
+}
