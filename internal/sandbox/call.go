@@ -1,0 +1,144 @@
+package sandbox
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// problem is an error response.
+type problem struct {
+	status  int
+	message string
+}
+
+func badRequest(message string) *problem { return &problem{http.StatusBadRequest, message} }
+
+func notFound(what string) *problem { return &problem{http.StatusNotFound, what + " not found."} }
+
+// call is one request being answered, under the world's read lock.
+type call struct {
+	writer
+	endpoint   string
+	params     url.Values
+	luck       dice
+	generation uint32
+	indexDelay time.Duration
+	available  int
+	quota      int
+}
+
+func (c *call) required(name string) (string, *problem) {
+	if value := c.params.Get(name); value != "" {
+		return value, nil
+	}
+	return "", badRequest(name + " required")
+}
+
+var (
+	profileLink = regexp.MustCompile(`^(?:https?://)?(?:\w+\.)?(?:x|twitter)\.com/@?(\w+)`)
+	statusLink  = regexp.MustCompile(`^(?:.*/(?:status|statuses|article)/)?(\d+)(?:[/?#].*)?$`)
+	groupLink   = regexp.MustCompile(`^(?:.*/(?:lists|communities|spaces)/)?(\w+)(?:[/?#].*)?$`)
+)
+
+func extract(link *regexp.Regexp, text string) string {
+	if parts := link.FindStringSubmatch(text); parts != nil {
+		return parts[1]
+	}
+	return ""
+}
+
+// parseID returns 0, which nothing has, for text that is not an id.
+func parseID(text string) int64 {
+	id, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return 0
+	}
+	return id
+}
+
+// byUsername is stricter than World.byHandle: the API takes no @.
+func (c *call) byUsername(name string) ref {
+	if name == "" || name[0] == '@' {
+		return none
+	}
+	return c.w.byHandle(name)
+}
+
+// account finds the account, perhaps a protected one, that the parameters ending in suffix name.
+func (c *call) account(suffix string) (ref, *problem) {
+	var u ref
+	switch id, name, link := c.params.Get("user_id"+suffix), c.params.Get("username"+suffix), c.params.Get("user_link"+suffix); {
+	case id != "":
+		u = c.w.byUserID(parseID(id))
+	case name != "":
+		u = c.byUsername(name)
+	case link != "":
+		u = c.byUsername(extract(profileLink, link))
+	default:
+		return none, badRequest("user_link, username or user_id required")
+	}
+	return c.existing(u)
+}
+
+func (c *call) existing(u ref) (ref, *problem) {
+	if u == none || c.w.users[u].suspended {
+		return none, notFound("User")
+	}
+	return u, nil
+}
+
+// openAccount is account for endpoints that a protected account is closed to.
+func (c *call) openAccount() (ref, *problem) {
+	u, bad := c.account("")
+	if bad == nil && !c.w.open(u) {
+		return none, notFound("User")
+	}
+	return u, bad
+}
+
+func (c *call) linkedTweet() (ref, *problem) {
+	id := extract(statusLink, c.params.Get("tweet_link"))
+	if id == "" {
+		return none, badRequest("tweet_link required")
+	}
+	if p := c.w.byTweetID(parseID(id)); p != none {
+		return p, nil
+	}
+	return none, notFound("Tweet")
+}
+
+// group checks that a parameter names the list or the community.
+func (c *call) group(param, what string, id int64) *problem {
+	value, bad := c.required(param)
+	if bad == nil && parseID(extract(groupLink, value)) != id {
+		return notFound(what)
+	}
+	return bad
+}
+
+// scope names this endpoint's listing for one account or tweet.
+func (c *call) scope(target ref) string { return c.endpoint + " " + strconv.Itoa(int(target)) }
+
+func (c *call) turn(l listing) (page, *problem) {
+	at := firstPage(l, c.generation)
+	text := c.params.Get("next_cursor")
+	if restart := text == "" || text == "0" && c.endpoint == "/follows"; !restart {
+		sent, ok := parseCursor(text)
+		if !ok || sent.Scope != at.Scope || sent.Generation != at.Generation {
+			return page{}, badRequest("invalid or expired cursor")
+		}
+		at = sent
+	}
+	return c.w.turn(l, at, &c.luck), nil
+}
+
+func (c *call) serve(l listing) *problem {
+	pg, bad := c.turn(l)
+	if bad == nil {
+		c.page(l, pg)
+	}
+	return bad
+}

@@ -1,0 +1,94 @@
+package sandbox
+
+import (
+	"cmp"
+	"time"
+)
+
+const retweetersPerPage = 100
+
+func (c *call) tweetInfo() *problem {
+	p, bad := c.linkedTweet()
+	if bad == nil {
+		c.tweet(p)
+	}
+	return bad
+}
+
+func (c *call) tweetInfoBulk() *problem {
+	links := c.params["tweet_links"]
+	if len(links) == 0 {
+		return badRequest("tweet_links required")
+	}
+	return c.batch(`{"tweets":`, links, writer.tweet, func(link string) ref {
+		return c.w.byTweetID(parseID(extract(statusLink, link)))
+	})
+}
+
+func (c *call) userTweets() *problem {
+	u, bad := c.openAccount()
+	if bad != nil {
+		return bad
+	}
+	return c.serve(tweetListing(c.scope(u), c.w.timeline(u)))
+}
+
+func (c *call) comments() *problem {
+	p, bad := c.linkedTweet()
+	if bad != nil {
+		return bad
+	}
+	replies := c.w.everyPost(c.w.reactionsTo(p, reply))
+	order := cmp.Or(c.params.Get("order_by"), "Relevance")
+	switch order {
+	case "Recency":
+	case "Likes":
+		replies = ranked(replies.items(), c.w.likes)
+	case "Relevance":
+		replies = ranked(replies.items(), func(r ref) int64 { return c.w.shuffled(r) >> 33 })
+	default:
+		return badRequest("order_by must be Relevance, Recency or Likes")
+	}
+	return c.serve(tweetListing(c.scope(p)+order, replies))
+}
+
+func (c *call) quotes() *problem {
+	p, bad := c.linkedTweet()
+	if bad != nil {
+		return bad
+	}
+	return c.serve(tweetListing(c.scope(p), c.w.everyPost(c.w.reactionsTo(p, quote))).with(EndlessCursors))
+}
+
+func (c *call) retweeters() *problem {
+	p, bad := c.linkedTweet()
+	if bad != nil {
+		return bad
+	}
+	return c.serve(userListing(c.scope(p), c.w.retweeters(p)).sized(retweetersPerPage).with(EndlessCursors))
+}
+
+func (c *call) article() *problem {
+	p, bad := c.linkedTweet()
+	if bad != nil {
+		return bad
+	}
+	if p != c.w.article {
+		return notFound("Article")
+	}
+	a := c.w.theArticle()
+	c.string(`{"full_text":`, a.Text)
+	c.string(`,"preview_text":`, a.Preview)
+	c.string(`,"cover_image_url":`, a.CoverImageURL)
+	c.time(`,"published_at":`, a.Tweet.CreatedAt, time.RFC3339)
+	c.int(`,"likes_count":`, a.Tweet.Likes)
+	c.int(`,"reply_count":`, a.Tweet.Replies)
+	c.int(`,"retweet_count":`, a.Tweet.Retweets)
+	c.int(`,"quote_count":`, a.Tweet.Quotes)
+	c.int(`,"bookmark_count":`, *a.Tweet.Bookmarks)
+	c.int(`,"views_count":`, *a.Tweet.Views)
+	c.raw(`,"author":`)
+	c.user(c.w.posts[p].author)
+	c.raw("}")
+	return nil
+}

@@ -1,0 +1,116 @@
+package sandbox
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+const maxBatch = 100
+
+func (c *call) info() *problem {
+	u, bad := c.account("")
+	if bad == nil {
+		c.user(u)
+	}
+	return bad
+}
+
+func (c *call) infoBatch() *problem {
+	names, ids := c.params["usernames"], c.params["user_ids"]
+	if (len(names) == 0) == (len(ids) == 0) {
+		return badRequest("either usernames or user_ids required")
+	}
+	return c.batch(`{"users":`, slices.Concat(names, ids), writer.user, func(value string) ref {
+		value, _, _ = strings.Cut(value, ",")
+		u := c.byUsername(value)
+		if len(ids) > 0 {
+			u = c.w.byUserID(parseID(value))
+		}
+		u, _ = c.existing(u)
+		return u
+	})
+}
+
+// batch writes what it finds once each and out of order, and says nothing of the rest.
+func (c *call) batch(field string, wanted []string, write func(writer, ref), find func(string) ref) *problem {
+	if len(wanted) > maxBatch {
+		return badRequest("at most 100 items allowed")
+	}
+	found := slices.DeleteFunc(convert(wanted, find), func(r ref) bool { return r == none })
+	slices.SortFunc(found, func(a, b ref) int { return cmp.Compare(c.w.shuffled(a), c.w.shuffled(b)) })
+	if found = slices.Compact(found); len(found) == 0 {
+		switch c.luck.below(3) {
+		case 0:
+			return notFound("Items")
+		case 1:
+			c.raw(field + "null}")
+			return nil
+		}
+	}
+	c.array(field, len(found), func(i int) { write(c.writer, found[i]) })
+	c.raw("}")
+	return nil
+}
+
+// shuffled gives r a place in an order that means nothing.
+func (w *World) shuffled(r ref) int64 {
+	d := w.dice(forPopularity, ^r)
+	return int64(d.Uint64() >> 1)
+}
+
+func (c *call) about() *problem {
+	u, bad := c.openAccount()
+	if bad != nil {
+		return bad
+	}
+	a := c.w.about(u)
+	c.string(`{"country":`, a.Country)
+	c.int(`,"username_change_count":`, a.UsernameChanges)
+	if a.LastUsernameChange.IsZero() {
+		c.null(`,"last_username_change_at":`)
+	} else {
+		c.time(`,"last_username_change_at":`, a.LastUsernameChange, time.RFC3339)
+	}
+	c.raw("}")
+	return nil
+}
+
+func accountList(list func(*World, ref) source) handler {
+	return func(c *call) *problem {
+		u, bad := c.openAccount()
+		if bad != nil {
+			return bad
+		}
+		return c.serve(userListing(c.scope(u), list(c.w, u)))
+	}
+}
+
+func (c *call) usernameToID() *problem { return c.idOf(c.params.Get("user_handle")) }
+
+func (c *call) linkToID() *problem {
+	link, bad := c.required("link")
+	if bad != nil {
+		return bad
+	}
+	return c.idOf(extract(profileLink, link))
+}
+
+func (c *call) idOf(handle string) *problem {
+	u, bad := c.existing(c.byUsername(handle))
+	if bad == nil {
+		c.id(`{"id":`, c.w.users[u].id)
+		c.raw("}")
+	}
+	return bad
+}
+
+func (c *call) idToUsername() *problem {
+	u, bad := c.account("")
+	if bad == nil {
+		c.string(`{"handle":`, c.w.handle(u))
+		c.raw("}")
+	}
+	return bad
+}

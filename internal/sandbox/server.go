@@ -1,0 +1,143 @@
+package sandbox
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// Server is the simulated API. It serves its paths with or without /v3 in front,
+// and is safe for concurrent use.
+type Server struct {
+	*World
+	cfg Config
+
+	// state guards the rest. It is never held while waiting or while taking the world's lock.
+	state      sync.Mutex
+	keys       map[string]*keyState
+	quota      int
+	windows    []*window
+	trouble    trouble
+	generation uint32
+	ledger     ledger
+}
+
+// New generates a world and returns its server.
+func New(cfg Config) *Server {
+	s := &Server{
+		World:   newWorld(cfg),
+		cfg:     cfg,
+		keys:    map[string]*keyState{},
+		quota:   cfg.Quota,
+		windows: cfg.Limit.windows(),
+		trouble: trouble{rate: cfg.FaultRate, targets: map[string]bool{}},
+		ledger:  newLedger(),
+	}
+	if s.quota == 0 {
+		s.quota = ampleQuota
+	}
+	return s
+}
+
+// statusClientGone is for the benefit of a recorder; a real client has hung up.
+const statusClientGone = 499
+
+// ServeHTTP answers one request.
+func (s *Server) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
+	req := readRequest(r)
+	req.Number = s.arrive()
+	defer s.depart()
+	if s.cfg.OnRequest != nil {
+		s.cfg.OnRequest(req)
+	}
+	jitter, latency := s.delays(req)
+	if !wait(r.Context(), jitter) {
+		rw.WriteHeader(statusClientGone)
+		return
+	}
+	c := &call{
+		writer: writer{newEncoder(), s.World}, endpoint: req.Endpoint, params: req.Params,
+		luck: newDice(s.seed, forRequest, uint64(req.Number)), indexDelay: s.cfg.IndexDelay,
+	}
+	defer c.release()
+	if status := s.admit(req, c, rw.Header()); status != http.StatusOK {
+		send(rw, status, c.buf)
+		return
+	}
+	// The answer is made before the wait, so a client that dies meanwhile has still bought it.
+	status, fault := s.answer(req, c)
+	switch {
+	case !wait(r.Context(), latency):
+		rw.WriteHeader(statusClientGone)
+	case fault != noFault:
+		fault.send(rw, c.buf)
+	default:
+		send(rw, status, c.buf)
+	}
+}
+
+func (s *Server) answer(req Request, c *call) (int, Fault) {
+	status := http.StatusOK
+	if bad := c.dispatch(req); bad != nil {
+		status = s.explain(c, req, bad)
+	}
+	s.state.Lock()
+	defer s.state.Unlock()
+	fault := s.trouble.strike(req, s.cfg.Faults, &c.luck)
+	s.ledger.finish(req, status, fault)
+	return status, fault
+}
+
+// explain makes a problem the response's body and returns its status.
+func (s *Server) explain(c *call, req Request, bad *problem) int {
+	message := bad.message
+	if s.cfg.EchoKey {
+		message += " (key " + req.Key + ")"
+	}
+	c.buf = c.buf[:0]
+	c.string(`{"message":`, message)
+	c.raw("}")
+	return bad.status
+}
+
+func (s *Server) delays(req Request) (jitter, latency time.Duration) {
+	const sigma = 0.4
+	d := newDice(s.seed, forArrival, uint64(req.Number))
+	return d.within(s.cfg.Jitter), time.Duration(float64(s.cfg.Latency) * math.Exp(sigma*rand.New(&d).NormFloat64()))
+}
+
+// wait reports whether d passed before the client gave up.
+func wait(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		return true
+	}
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func send(rw http.ResponseWriter, status int, body []byte) {
+	h := rw.Header()
+	if h.Get("Content-Type") == "" {
+		h.Set("Content-Type", "application/json; charset=utf-8")
+	}
+	h.Set("Content-Length", strconv.Itoa(len(body)))
+	rw.WriteHeader(status)
+	_, _ = rw.Write(body) // fails only if the client has gone
+}
+
+// ExpireCursors makes every cursor issued so far answer 400.
+func (s *Server) ExpireCursors() {
+	s.state.Lock()
+	defer s.state.Unlock()
+	s.generation++
+}

@@ -1,0 +1,145 @@
+package sandbox
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// operator compiles name:value. One that it does not know, such as since_id:, is ignored.
+func (w *World) operator(name, value string) (filter, bool) {
+	switch name {
+	case "from":
+		return w.from(w.byHandle(value)), true
+	case "to":
+		u := w.byHandle(value)
+		return w.mentioning(u).and(matching(func(p ref) bool { return w.addressee(p) == u })), true
+	case "since", "until":
+		return w.timeBound(name, value), true
+	case "lang":
+		return matching(func(p ref) bool { return w.facts(p).lang == value }), true
+	case "min_faves":
+		return atLeast(value, w.likes), true
+	case "min_replies":
+		return atLeast(value, func(p ref) int64 { return int64(len(w.reactionsTo(p, reply))) }), true
+	case "min_retweets":
+		return atLeast(value, func(p ref) int64 { return int64(len(w.reactionsTo(p, retweet))) }), true
+	case "conversation_id":
+		id := parseID(value)
+		return matching(func(p ref) bool { return w.conversation(p) == id }), true
+	case "filter":
+		return w.category(value)
+	}
+	return filter{}, false
+}
+
+func (w *World) category(name string) (filter, bool) {
+	switch name {
+	case "replies":
+		return matching(func(p ref) bool { return w.posts[p].kind == reply }), true
+	case "quote":
+		return matching(func(p ref) bool { return w.posts[p].kind == quote }), true
+	case "media":
+		return matching(w.hasMedia), true
+	case "links":
+		return matching(func(p ref) bool { return linkStart(w.text(p)) >= 0 }), true
+	}
+	return filter{}, false
+}
+
+func (w *World) from(u ref) filter {
+	if u == none {
+		return nothing()
+	}
+	return filter{func(p ref) bool { return w.posts[p].author == u }, []index{w.users[u].posts}, allIDs}
+}
+
+func (w *World) mentioning(u ref) filter {
+	if u == none {
+		return nothing()
+	}
+	return w.among(w.ties(u).mentions)
+}
+
+func (w *World) among(x index) filter {
+	return filter{func(p ref) bool { return w.holds(x, p) }, []index{x}, allIDs}
+}
+
+func (w *World) timeBound(name, value string) filter {
+	layout := time.DateOnly
+	if len(value) > len(layout) {
+		layout = "2006-01-02_15:04:05_UTC"
+	}
+	t, err := time.Parse(layout, value)
+	switch {
+	case err != nil:
+		return nothing()
+	case name == "since":
+		return w.inRange(idRange{w.epoch.floor(t), top})
+	}
+	return w.inRange(idRange{0, w.epoch.floor(t)})
+}
+
+func (w *World) inRange(ids idRange) filter {
+	return filter{match: func(p ref) bool { return ids.from <= w.posts[p].id && w.posts[p].id < ids.below }, ids: ids}
+}
+
+func atLeast(value string, count func(ref) int64) filter {
+	least, err := strconv.ParseInt(value, 10, 64)
+	if err != nil {
+		return nothing()
+	}
+	return matching(func(p ref) bool { return count(p) >= least })
+}
+
+// phrase matches words that follow each other.
+func (w *World) phrase(words []string) filter {
+	if len(words) == 0 {
+		return nothing()
+	}
+	f := w.word(words[0])
+	if len(words) == 1 {
+		return f
+	}
+	for _, word := range words[1:] {
+		f = f.and(w.word(word))
+	}
+	return f.and(w.containing(words...))
+}
+
+// word avoids building text where it can: a word that filler never uses can only
+// be in its topic's posts, or in text that was given.
+func (w *World) word(word string) filter {
+	if word[0] == '@' {
+		return w.mentioning(w.byHandle(word))
+	}
+	f, bare := w.containing(word), strings.TrimPrefix(word, "#")
+	if word[0] == '$' || w.vocab.known[bare] {
+		return f
+	}
+	f.within = []index{w.written}
+	if x := w.byWord[bare]; x != nil {
+		f.within = append(f.within, *x)
+	}
+	inText := f.match
+	f.match = func(r ref) bool {
+		if p := &w.posts[r]; p.flags&hasOwnText == 0 {
+			return slices.Contains(w.topics[p.topic].words, bare) && (word == bare || inText(r))
+		}
+		return inText(r)
+	}
+	return f
+}
+
+func (w *World) containing(phrase ...string) filter {
+	same := func(got, want string) bool { return got == want || got[0] == '#' && got[1:] == want }
+	return matching(func(p ref) bool {
+		for words := searchWords(w.text(p)); len(words) >= len(phrase); words = words[1:] {
+			if slices.EqualFunc(words[:len(phrase)], phrase, same) {
+				return true
+			}
+		}
+		return false
+	})
+}
