@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"math"
+	"strings"
 )
 
 // result steps through a query's rows, reusing one slice for their values.
@@ -22,6 +23,9 @@ func newResult(rows *sql.Rows) (*result, error) {
 	}
 	r := &result{rows: rows, values: make([]any, len(types))}
 	for i, t := range types {
+		if strings.Contains(t.DatabaseTypeName(), `STRUCT("" `) { // the driver fails on these, without saying where
+			return nil, fmt.Errorf("column %q holds a row without field names: write it as {name: value}, or cast it with ::VARCHAR", t.Name())
+		}
 		r.columns = append(r.columns, newField(t.Name(), parseShape(t.DatabaseTypeName())))
 		r.dests = append(r.dests, &r.values[i])
 	}

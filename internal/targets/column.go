@@ -11,23 +11,6 @@ import (
 // maxColumns bounds the search for a column; a wider table needs --column.
 const maxColumns = 2000
 
-// forms counts a column's cells by their form.
-type forms [formEvident + 1]int
-
-func (req request) columnForms(data []row, column int) forms {
-	var f forms
-	for _, r := range data {
-		f[req.form(r.cell(column))]++
-	}
-	return f
-}
-
-func (f forms) valid() int  { return f[formNumber] + f[formWord] + f[formEvident] }
-func (f forms) filled() int { return f.valid() + f[formInvalid] }
-
-// mostly reports whether at least half of the filled cells have the given form.
-func (f forms) mostly(want form) bool { return f[want] > 0 && 2*f[want] >= f.filled() }
-
 // rank is how likely a column is to be the one that the user means.
 type rank int
 
@@ -85,8 +68,8 @@ func (req request) chooseColumns(header row, data []row) ([]int, error) {
 	if req.column != "" {
 		return req.givenColumn(header, used)
 	}
-	if len(used) <= 1 {
-		return append(used, 0)[:1], nil
+	if len(used) <= 1 || len(data) == 0 {
+		return append(used, 0)[:1], nil // there is nothing to choose between
 	}
 	var best []int
 	bestRank := fits

@@ -1,54 +1,12 @@
 package targets
 
 import (
-	"errors"
 	"slices"
 	"strings"
 )
 
 // maxTitleRows is how far down a header is looked for.
 const maxTitleRows = 20
-
-// request is what the caller wants from a list.
-type request struct {
-	typ    Type
-	column string
-}
-
-// form is how a cell reads as a target, from the weakest evidence to the strongest.
-type form int
-
-const (
-	formEmpty form = iota
-	formInvalid
-	formNumber  // which could be a count
-	formWord    // which could be a name or a header
-	formEvident // a link, an @handle, or an id too long to be anything else
-)
-
-func (req request) form(cell string) form {
-	text := tidy(req.typ, cell)
-	if isMissing(text) {
-		return formEmpty
-	}
-	target, err := parse(req.typ, text)
-	damaged := errors.Is(err, errDamaged)
-	switch {
-	case err != nil && !damaged:
-		return formInvalid
-	case req.typ == Query:
-		return formWord
-	case isLink(text) || strings.HasPrefix(text, "@"):
-		return formEvident
-	case req.typ == Space && isDigits(text[:1]) && !isDigits(text):
-		return formEvident
-	case !damaged && !isDigits(target):
-		return formWord
-	case req.typ != Account && (damaged || len(target) > sheetDigits):
-		return formEvident
-	}
-	return formNumber
-}
 
 // findColumn returns the position of the cell that --column names, or -1.
 func (req request) findColumn(r row) int {
@@ -130,6 +88,9 @@ func (req request) unnamedHeader(head []row) int {
 	if at < len(head) && head[at].filled() > 1 && req.looksLikeHeader(head[at:]) {
 		return at
 	}
+	if at == 0 && len(head) > 0 && isHeaderOrHandle(req.typ, head[0]) {
+		return 0
+	}
 	return at - 1
 }
 
@@ -147,29 +108,37 @@ func (req request) isTitle(r row, wide bool) bool {
 	return slices.ContainsFunc(words(text), func(w string) bool { return nameOf(req.typ, w) >= genericName })
 }
 
-// looksLikeHeader reports whether the first row has a usual header's word, or words above a column of
-// numbers, dates or links. Words above more words prove nothing.
+// looksLikeHeader reports whether the first row has a usual header's word, or only words, one of them
+// above a column of values. Words above more words prove nothing.
 func (req request) looksLikeHeader(head []row) bool {
 	first, rest := head[0], head[1:]
 	if slices.ContainsFunc(first.cells, func(cell string) bool { return isLink(cell) || req.form(cell) == formEvident }) {
 		return false
 	}
+	onlyWords := !slices.ContainsFunc(first.cells, isValue)
 	for i, cell := range first.cells {
 		if nameOf(req.typ, cell) != unknownName && !slices.ContainsFunc(rest, func(r row) bool { return r.cell(i) == cell }) {
 			return true
 		}
-		if req.form(cell) == formWord && req.columnForms(rest, i).mostly(formEvident) {
-			continue // it may be a handle that lacks its @
-		}
-		if len(rest) > 0 && !isMissing(trim(cell)) && !isValue(cell) && count(rest, func(r row) bool { return isValue(r.cell(i)) }) == len(rest) {
+		values := count(rest, func(r row) bool { return isValue(r.cell(i)) })
+		if onlyWords && !isMissing(trim(cell)) && 2*values > len(rest) {
 			return true
 		}
 	}
 	return false
 }
 
-// isValue reports whether a cell starts like a number or a date, or is a link.
+// isValue reports whether a cell is a link, or starts like a number, a date, an amount or an @handle.
 func isValue(cell string) bool {
-	cell = trim(cell)
-	return cell != "" && isDigits(cell[:1]) || isLink(cell)
+	cell = strings.TrimLeft(trim(cell), "-+$€£(")
+	return cell != "" && (isDigits(cell[:1]) || cell[0] == '@') || isLink(cell)
+}
+
+// doubtfulHeader reports whether a row was taken for the header on thin evidence, and could hold a target.
+func (req request) doubtfulHeader(header row, column int) bool {
+	if req.column != "" && req.findColumn(header) >= 0 || req.form(header.cell(column)) != formWord {
+		return false
+	}
+	known := func(cell string) bool { return nameOf(req.typ, cell) != unknownName }
+	return !slices.ContainsFunc(header.cells, known) || isHeaderOrHandle(req.typ, header)
 }

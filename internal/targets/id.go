@@ -3,7 +3,6 @@ package targets
 import (
 	"errors"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
@@ -19,6 +18,7 @@ var (
 	errDamaged   = errors.New("was damaged by a spreadsheet, which rounds long numbers: export the ids again as text")
 	errZero      = errors.New("is not an id, which never starts with 0")
 	errTooLarge  = errors.New("is too large for an id")
+	errCommas    = errors.New("could be one id or several: remove the commas, or give each id on its own")
 	errNotNumber = errors.New("is not a number")
 
 	scientific = regexp.MustCompile(`^\d([.,]\d+[eE]\+?|[eE]\+)\d+$`)
@@ -52,7 +52,7 @@ func parseFormattedID(text string) (string, error) {
 		return "", errNotNumber
 	}
 	if whole, zeros, _ := strings.Cut(text, "."); isDigits(whole) && (zeros == "0" || zeros == "00") {
-		if n, err := strconv.ParseUint(whole, 10, 64); err == nil && n >= maxExact {
+		if looksRounded(whole) {
 			return "", errDamaged
 		}
 		return parseID(whole)
@@ -64,8 +64,11 @@ func parseFormattedID(text string) (string, error) {
 		return "", errNotNumber
 	}
 	digits := strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !isAlnum(r) }), "")
-	if len(digits) > sheetDigits && strings.Trim(digits[sheetDigits:], "0") == "" {
+	switch {
+	case looksRounded(digits):
 		return "", errDamaged
+	case strings.Contains(text, ","):
+		return "", errCommas
 	}
 	return parseID(digits)
 }

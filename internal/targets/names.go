@@ -19,24 +19,37 @@ const (
 
 // vocabulary holds a type's headers, in the form that squash gives.
 type vocabulary struct {
-	nouns  map[string]bool // name the type alone, or before one of the forms
-	labels map[string]bool // name the type alone, or at the end of a longer header
+	exact  map[string]bool
+	labels []string // also name the type at the end of a longer header
+}
+
+const genericWords = "id idstr restid url uri link"
+
+// newVocabulary takes labels, and nouns that name the type alone or before a label or a generic word.
+func newVocabulary(nouns, labels string) vocabulary {
+	v := vocabulary{wordSet(nouns + " " + labels), strings.Fields(labels)}
+	for noun := range strings.FieldsSeq(nouns) {
+		for ending := range strings.FieldsSeq(genericWords + " name " + labels) {
+			v.exact[noun+ending] = true
+		}
+	}
+	return v
 }
 
 var (
 	vocabularies = [...]vocabulary{
-		Account:   {wordSet("user account profile author"), wordSet("handle username screenname userid accountid authorid")},
-		Tweet:     {wordSet("tweet status post"), wordSet("tweetid statusid postid permalink")},
-		Query:     {wordSet("query queries keyword searchquery searchqueries searchterm"), nil},
-		List:      {wordSet("list"), wordSet("listid")},
-		Community: {wordSet("community communities"), wordSet("communityid")},
-		Place:     {wordSet("place location"), wordSet("woeid")},
-		Space:     {wordSet("space"), wordSet("spaceid")},
+		Account:   newVocabulary("user account profile author", "handle username screenname userid accountid authorid"),
+		Tweet:     newVocabulary("tweet status post", "tweetid statusid postid permalink"),
+		Query:     newVocabulary("query queries keyword searchquery searchqueries searchterm", ""),
+		List:      newVocabulary("list", "listid"),
+		Community: newVocabulary("community communities", "communityid"),
+		Place:     newVocabulary("place location", "woeid"),
+		Space:     newVocabulary("space", "spaceid"),
 	}
-	genericNames = wordSet("id idstr restid url uri link target")
+	genericNames = wordSet(genericWords + " target")
 	otherNames   = wordSet(`name fullname firstname lastname displayname title description bio note comment label type
 		category group tag position role party state country city location language lang email website date time createdat
-		text fulltext row index no number rank count follower following like score status company organization organisation value`)
+		text fulltext row index no number rank count follower following like score status remark value`)
 )
 
 // words splits a header at everything but letters and digits, in lower case.
@@ -55,7 +68,7 @@ func has(set map[string]bool, word string) bool {
 // unbrand removes the site's name from a header, and reports whether it was there.
 func unbrand(header string) (name string, branded bool) {
 	all := words(header)
-	kept := slices.DeleteFunc(slices.Clone(all), func(w string) bool { return w == "twitter" || w == "x" })
+	kept := slices.DeleteFunc(all, func(w string) bool { return w == "twitter" || w == "x" })
 	name, glued := strings.CutPrefix(strings.Join(kept, ""), "twitter")
 	return name, glued || len(kept) < len(all)
 }
@@ -67,7 +80,7 @@ func nameOf(t Type, header string) naming {
 	name, branded := unbrand(header)
 	v := vocabularies[t]
 	switch {
-	case v.names(name):
+	case has(v.exact, name):
 		return exactName
 	case t == Query:
 		return unknownName
@@ -83,35 +96,26 @@ func nameOf(t Type, header string) naming {
 	return unknownName
 }
 
-func (v vocabulary) names(name string) bool {
-	for noun := range v.nouns {
-		if form, ok := strings.CutPrefix(name, noun); ok && (form == "" || form == "s" || has(genericNames, form) || has(v.labels, form) || form == "name") {
-			return true
-		}
-	}
-	return has(v.labels, name)
-}
-
 func (v vocabulary) endsWithLabel(name string) bool {
-	for label := range v.labels {
-		if strings.HasSuffix(strings.TrimRight(name, "s0123456789"), label) {
-			return true
-		}
-	}
-	return false
+	name = strings.TrimRight(name, "s0123456789")
+	return slices.ContainsFunc(v.labels, func(label string) bool { return strings.HasSuffix(name, label) })
 }
 
-// isHeaderWord reports whether a cell that could pass for a target is more likely a column's name.
+// alsoAccounts are headers that are well-known handles too.
+var alsoAccounts = wordSet("x twitter target")
+
+// isHeaderWord reports whether a cell that could pass for a target is far more likely a column's name.
 func isHeaderWord(t Type, cell string) bool {
-	if strings.HasPrefix(cell, "@") || t == Query {
+	if t == Query || strings.ContainsAny(cell, "@0123456789") {
 		return false
 	}
-	name := nameOf(t, cell)
-	return name == exactName && !isBrand(cell) || name == genericName || strings.EqualFold(cell, "name")
+	lower := strings.ToLower(cell)
+	name := nameOf(t, lower)
+	return (name == exactName || name == genericName) && !alsoAccounts[lower] || lower == "name" || lower == "names"
 }
 
-// isBrand reports whether a cell is only the site's name, which is a header in a table but an account in a list.
-func isBrand(cell string) bool {
-	name, branded := unbrand(cell)
-	return branded && name == ""
+// isHeaderOrHandle reports whether a list's first line could as well be either: "Twitter", "followers".
+func isHeaderOrHandle(t Type, r row) bool {
+	cell := tidy(t, strings.Join(r.cells, ""))
+	return t == Account && r.filled() == 1 && !strings.HasPrefix(cell, "@") && nameOf(t, cell) != unknownName && !isHeaderWord(t, cell)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // minRounded is how many long ids have to look rounded before chance is ruled out.
@@ -55,4 +56,13 @@ func isFloat(id int64) bool { return uint64(float64(id)) == uint64(id) }
 // isPrintedFloat reports whether id is a float as JavaScript prints it: the fewest digits, then zeros.
 func isPrintedFloat(id int64) bool {
 	return strconv.FormatFloat(float64(id), 'f', -1, 64) == strconv.FormatInt(id, 10)
+}
+
+// looksRounded reports whether a float or a spreadsheet could have made these digits out of another id.
+func looksRounded(digits string) bool {
+	if len(digits) <= sheetDigits || !isDigits(digits) {
+		return false
+	}
+	id, err := strconv.ParseInt(digits, 10, 64)
+	return err == nil && (strings.Trim(digits[sheetDigits:], "0") == "" || id > maxExact && (isFloat(id) || isPrintedFloat(id)))
 }

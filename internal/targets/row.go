@@ -34,7 +34,7 @@ func (r row) filled() int { return count(r.cells, isFilled) }
 // start a hashtag, a row number or #N/A.
 func (r row) comment(t Type) bool {
 	if !strings.Contains(r.cell(0), "#") {
-		return false
+		return strings.HasPrefix(r.cell(0), "```") // the fence around a pasted block
 	}
 	first := trim(r.cell(0))
 	if strings.HasPrefix(first, "# ") {

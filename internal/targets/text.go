@@ -24,7 +24,7 @@ func (c *collector) readText(req request, r io.Reader) error {
 	if err := s.fill(); err != nil {
 		return err
 	}
-	if strings.Contains(s.text[:min(len(s.text), 64)], "\x00") {
+	if strings.Count(s.text[:min(len(s.text), 64)], "\x00") > 1 {
 		return errors.New("this is not text in a known encoding: save it as UTF-8 text, CSV or .xlsx")
 	}
 	if jsonStart.MatchString(s.text) {
@@ -78,7 +78,7 @@ func (req request) score(head []row) int {
 		if width > 1 {
 			return 2*sampleRows + count(head[at:], func(r row) bool { return len(r.cells) == width })
 		}
-		return sampleRows + 1
+		return count(head, req.holdsTarget) + 1
 	}
 	split := count(head, func(r row) bool { return len(r.cells) > width })
 	if req.typ == Query {
@@ -91,10 +91,6 @@ func (req request) score(head []row) int {
 		return 0
 	}
 	return count(head, req.holdsTarget)
-}
-
-func (req request) holdsTarget(r row) bool {
-	return slices.ContainsFunc(r.cells, func(cell string) bool { return req.form(cell) >= formNumber })
 }
 
 // quotedAsCSV reports whether the quotes in a single column of queries were put there by a CSV writer,

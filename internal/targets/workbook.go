@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/xuri/excelize/v2"
 )
@@ -134,14 +133,6 @@ func (s *sheet) honest(cell string, column int) string {
 		return strconv.FormatFloat(n, 'E', -1, 64)
 	}
 	return cell
-}
-
-func looksRounded(cell string) bool {
-	if len(cell) <= sheetDigits || !isDigits(cell) {
-		return false
-	}
-	id, err := strconv.ParseInt(cell, 10, 64)
-	return err == nil && (strings.Trim(cell[sheetDigits:], "0") == "" || id > maxExact && (isFloat(id) || isPrintedFloat(id)))
 }
 
 // isNumber loads the whole sheet, which the format limits to about a million rows, so it is asked only in doubt.

@@ -72,7 +72,7 @@ func tailLen(host, s string) (n int, ok bool) {
 			n += partLen(s[n:], pathChars, pathEnds)
 		}
 	}
-	if strings.HasPrefix(s[n:], "?") {
+	if strings.HasPrefix(s[n:], "?") || n == 0 && strings.HasPrefix(s, "#") && alnum.span(s[1:]) > 0 {
 		n += partLen(s[n:], queryChars, queryEnds)
 	}
 	return n, ok
