@@ -58,7 +58,7 @@ var endMarkers = []string{`,"next_cursor":null`, ``, `,"next_cursor":""`, `,"nex
 // a repeated walk costs the same; luck decides only what a lossy chain skips.
 func (w *World) turn(l listing, at cursor, luck *dice) page {
 	quirks := l.quirks &^ w.without
-	d := newDice(w.seed^at.Scope, forPage, uint64(at.Below)+uint64(at.Page))
+	d := newDice(w.seed^at.Scope^uint64(at.Page)<<32, forPage, uint64(at.Below))
 	pg := page{next: at, end: d.pick(endMarkers)}
 	pg.next.Page, pg.next.Empties = at.Page+1, 0
 	if at.Spent {
