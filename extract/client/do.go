@@ -118,6 +118,7 @@ type attempt struct {
 	response Response
 	err      error
 	wait     time.Duration // the least delay before a retry
+	took     time.Duration // counts towards the backoff, since a slow failure is a pause in itself
 }
 
 func (c *Client) attempt(call Call, req *http.Request, permit limit.Permit) attempt {
@@ -133,6 +134,7 @@ func (c *Client) attempt(call Call, req *http.Request, permit limit.Permit) atte
 	}
 	response := c.response(x)
 	a := c.judge(x, response, call.Accept)
+	a.took = took
 	if a.outcome == settled {
 		c.latency.add(took)
 	}

@@ -121,7 +121,7 @@ func (h *health) record(a attempt, trial, first bool) {
 
 func (h *health) failTrial(a attempt) {
 	h.trials++
-	h.nextTrial = time.Now().Add(h.delays.NextBackOff())
+	h.nextTrial = time.Now().Add(h.delays.NextBackOff() - a.took)
 	if h.trials >= maxTrials || h.trials > 1 && time.Since(h.suspectAt) > trialTime {
 		h.down = apiDown(a)
 	}

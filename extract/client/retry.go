@@ -59,7 +59,7 @@ func (c *Client) beforeRetry(ctx context.Context, r *retries, a attempt, trial b
 	if r.used >= maxTries || a.wait > limit.LongWait {
 		return c.giveUp(ctx, r, a)
 	}
-	return sleep(ctx, max(a.wait, r.delays.NextBackOff()))
+	return sleep(ctx, max(a.wait, r.delays.NextBackOff()-a.took))
 }
 
 // giveUp decides whose fault a call's failures were. It returns nil, once, if they fell in an

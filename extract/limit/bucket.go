@@ -14,12 +14,15 @@ const (
 // since it refills faster than a response travels, so it sets a pace and is not counted down.
 type bucket struct {
 	rate float64
+	peak float64 // the burst as far as seen, which can be less than the policy's quota
 	fill float64 // smoothed share of the burst that is left
 	seen time.Time
 }
 
-func (b *bucket) observe(now time.Time, remaining, size int64) {
-	b.fill += 0.3 * (min(1, (float64(remaining)+1)/float64(size)) - b.fill)
+func (b *bucket) observe(now time.Time, remaining int64) {
+	found := float64(remaining) + 1 // The request itself took one.
+	b.peak = max(b.peak, found)
+	b.fill += 0.3 * (found/b.peak - b.fill)
 	b.seen = now
 }
 

@@ -148,7 +148,7 @@ func (k *key) refuse(now time.Time, p Permit, a Answer, readings []reading) {
 func (k *key) read(now time.Time, p Permit, r reading) {
 	expiry := p.at.Add(r.reset)
 	if b := k.announced.buckets[r.name]; b != nil {
-		b.observe(now, r.remaining, k.announced.policies[r.name].quota)
+		b.observe(now, r.remaining)
 		if r.remaining == 0 {
 			k.holdUntil(BlockedError{Quota: r.name, Until: expiry})
 		}
