@@ -59,7 +59,7 @@ var errListNotStored = errors.New("the list could not be stored")
 // Freshness says which of a list's targets need work.
 type Freshness struct {
 	Kind string
-	// Suffix follows an account's id in its target.
+	// Suffix follows each id in its target: a check's subject, or a query.
 	Suffix string
 	// Cutoff is the newest fetch that counts as old, and HandleCutoff the same
 	// for the look-up of a handle.
@@ -102,7 +102,7 @@ const namedSQL = `CREATE OR REPLACE TABLE %[1]s AS
 WITH handles AS (
     SELECT given, min(l.rowid) AS position FROM %[2]s l WHERE target IS NULL GROUP BY given
 )
-SELECT target, given, false AS resolve, min(rowid) AS position FROM %[2]s WHERE target IS NOT NULL GROUP BY target, given
+SELECT target || $1 AS target, given, false AS resolve, min(rowid) AS position FROM %[2]s WHERE target IS NOT NULL GROUP BY 1, 2
 UNION ALL
 SELECT coalesce(h.user_id || $1, given), given,
        coalesce(h.resolved_at <= $2 OR '@' || lower(u.username) <> given, true), position
@@ -185,7 +185,7 @@ func (w *Warehouse) Enlist(p *Plan, source string, exclusive bool) error {
 			return err
 		}
 		added, err := tx.number(fmt.Sprintf(`INSERT INTO etl.targets
-			SELECT $1, $2, target, true, (%[2]d + row_number() OVER () - 1) // %[3]d FROM (
+			SELECT $1, $2, target, true, NULL, NULL, (%[2]d + row_number() OVER () - 1) // %[3]d FROM (
 				SELECT target FROM (
 					SELECT target FROM %[1]s WHERE given IS NULL
 					UNION ALL

@@ -14,7 +14,7 @@ type ListEnd struct {
 	Owner        string
 	Kind, Target string
 	// StartedAt is before every sighting of this walk.
-	StartedAt, FinishedAt time.Time
+	StartedAt time.Time
 	// Count is the size that the profile or tweet showed.
 	Count schemas.Cell
 	// MayBeCut marks a list whose end may be a cap, which a second walk would
@@ -26,7 +26,7 @@ type ListEnd struct {
 // and then, and a false unfollow is a wrong result. So one miss is enough only
 // when the walk's size agrees with the count, or moved in step with it;
 // otherwise the walk before must have missed the account too.
-func (tx *transaction) endSpells(end ListEnd) error {
+func (tx *transaction) endSpells(end ListEnd, finishedAt time.Time) error {
 	open := fmt.Sprintf("%s = $1::BIGINT AND ended_at IS NULL", end.Owner)
 	size, err := tx.number("SELECT count(*) FROM "+end.Table.Name+" WHERE "+open+" AND last_seen_at >= $2", end.Target, end.StartedAt)
 	if err != nil {
@@ -39,14 +39,14 @@ func (tx *transaction) endSpells(end ListEnd) error {
 	}
 	if missedSince := end.missedSince(size, earlier); !missedSince.IsZero() {
 		ended, err := tx.change(end.Table, "UPDATE "+end.Table.Name+" SET ended_at = $3 WHERE "+open+" AND last_seen_at < $2",
-			end.Target, missedSince, end.FinishedAt)
+			end.Target, missedSince, finishedAt)
 		if err != nil {
 			return err
 		}
 		tx.count(end.Table, Count{Updated: ended})
 	}
 	return tx.apply([]schemas.Change{schemas.Walks.Put(schemas.Text(end.Kind), schemas.Text(end.Target),
-		schemas.Time(end.StartedAt), schemas.Time(end.FinishedAt), schemas.Int(size), end.Count)})
+		schemas.Time(end.StartedAt), schemas.Time(finishedAt), schemas.Int(size), end.Count)})
 }
 
 // missedSince returns the time since which an account must have been missing

@@ -137,7 +137,7 @@ func (w *Warehouse) commit(b *batch) error {
 			return err
 		}
 		for _, end := range b.ends {
-			if err := tx.endSpells(end); err != nil {
+			if err := tx.endSpells(end, time.UnixMicro(w.NextID())); err != nil {
 				return err
 			}
 		}

@@ -223,3 +223,13 @@ func (f Folder) finishPublish() error {
 	}
 	return os.RemoveAll(f.staging())
 }
+
+// Unpublished reports whether parquet/ lacks something that is committed.
+func (w *Warehouse) Unpublished() (behind bool, err error) {
+	err = w.with(context.Background(), catalog, func(s *session) error {
+		marks, err := s.number("SELECT count(*) FROM etl.unpublished")
+		behind = marks > 0 || !exists(filepath.Join(w.Folder.Parquet(), manifest.Name))
+		return err
+	})
+	return behind, err
+}

@@ -42,6 +42,9 @@ func selectOnly(query string) string { return "query(" + schemas.Literal(query) 
 // types.
 func (st *Store) Columns(ctx context.Context, query string) (names, types []string, err error) {
 	err = st.read(ctx, func(s *session) error {
+		if err := st.addResponsesView(s, query); err != nil {
+			return err
+		}
 		columns, err := s.query("SELECT column_name, column_type FROM (DESCRIBE FROM " + selectOnly(query) + ")")
 		names, types = nil, nil
 		for _, column := range columns {
@@ -60,14 +63,18 @@ type Result struct {
 	rows  int64
 }
 
-// Query runs a user's SELECT.
-func (st *Store) Query(ctx context.Context, query string) (*Result, error) {
+// Query runs a user's SELECT, and keeps at most this many rows; 0 is all.
+func (st *Store) Query(ctx context.Context, query string, most int64) (*Result, error) {
+	limit := ""
+	if most > 0 {
+		limit = fmt.Sprintf(" LIMIT %d", most)
+	}
 	r := &Result{store: st, table: st.scratchName()}
 	err := st.read(ctx, func(s *session) (err error) {
 		if err := st.addResponsesView(s, query); err != nil {
 			return err
 		}
-		r.rows, err = s.number("CREATE OR REPLACE TABLE " + r.table + " AS FROM " + selectOnly(query))
+		r.rows, err = s.number("CREATE OR REPLACE TABLE " + r.table + " AS FROM " + selectOnly(query) + limit)
 		return err
 	})
 	return r, explainQuery(ctx, err)

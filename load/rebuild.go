@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"sorsa-etl/internal/durable"
@@ -25,7 +26,7 @@ import (
 // If replay is given, it loads the stored responses into an empty warehouse,
 // whose rows then take the place of the published ones.
 func (l *Lock) Rebuild(ctx context.Context, options Options, replay func(*Warehouse) error) error {
-	if err := l.publishWhatIsLeft(ctx, options); err != nil {
+	if err := l.PublishWhatIsLeft(ctx, options); err != nil {
 		return err
 	}
 	if !exists(filepath.Join(l.Folder.Parquet(), manifest.Name)) {
@@ -48,9 +49,9 @@ func (l *Lock) Rebuild(ctx context.Context, options Options, replay func(*Wareho
 	return errors.Join(w.Publish(), w.Close())
 }
 
-// publishWhatIsLeft saves the commits that a killed run left only in the old
+// PublishWhatIsLeft saves the commits that a killed run left only in the old
 // file, if that can still be read.
-func (l *Lock) publishWhatIsLeft(ctx context.Context, options Options) error {
+func (l *Lock) PublishWhatIsLeft(ctx context.Context, options Options) error {
 	if err := l.Folder.finishPublish(); err != nil || !exists(l.Folder.database()) || exists(l.Folder.outdated()) {
 		return err
 	}
@@ -181,8 +182,16 @@ func (b *build) fill(s *session) error {
 }
 
 func (b *build) fillTable(s *session, table *schemas.Table) error {
-	if b.replayed != "" && isReplayed(table) {
+	insert := "INSERT INTO " + table.Name + " BY NAME FROM " + b.folder.readTable(table)
+	switch {
+	case !slices.ContainsFunc(b.published.Files, func(f manifest.File) bool { return f.Table == table.Name }):
+		// The first upload to the bucket was cut before this table.
+		return nil
+	case b.replayed != "" && isReplayed(table):
 		return overlay(s, table, b.folder.readTable(table))
+	case b.published.Torn:
+		return errors.Join(s.exec(insert), dropDoubles(s, table))
+	default:
+		return s.exec(insert)
 	}
-	return s.exec("INSERT INTO " + table.Name + " BY NAME FROM " + b.folder.readTable(table))
 }

@@ -8,8 +8,10 @@ var Runs = declare(Table{Name: "etl.runs", Comment: "One row for each run.", Key
 	own("command", text, "Such as pull search, or run."),
 	own("version", text, "The program's version."),
 	own("started_at", timestamp, "When it started."),
+	own("day_budget", bigint, "Its budget for the day, if it had one."),
+	own("month_budget", bigint, "Its budget for the month, if it had one."),
 	own("finished_at", timestamp, "When it ended. NULL while it runs, or if it was killed."),
-	own("status", text, "done, partial, paused, interrupted or failed. NULL while it runs, or if it was killed."),
+	own("status", text, "done, partial, paused, interrupted, key_refused or failed. NULL while it runs, or if it was killed."),
 	own("reason", text, "Why it did not end as done."),
 	own("requests", bigint, "Requests that it paid for."),
 	own("new_rows", bigint, "Rows that it added to the data tables."),
@@ -22,19 +24,22 @@ var Spend = declare(Table{Name: "etl.spend", Comment: "One row for each UTC day 
 	own("minute", timestamp, "The start of the day's last minute with requests."),
 	own("minute_requests", bigint, "Requests in that minute."))
 
-// Sources holds what each source last asked for.
-var Sources = declare(Table{Name: "etl.sources", Comment: "One row for each source, with what it last asked for.", KeyLen: 2},
+// Sources holds where each source stands.
+var Sources = declare(Table{Name: "etl.sources", Comment: "One row for each source, as its last run left it.", KeyLen: 2},
 	sourceName, kind,
-	own("since", timestamp, "Feeds: the start of the wanted range."),
-	own("until", timestamp, "Feeds: the end of the wanted range. NULL means now."),
-	own("refresh_seconds", bigint, "Other kinds: the age at which a target is fetched again. NULL means never."),
-	own("last_run_at", timestamp, "When it last ran."))
+	own("first_run_at", timestamp, "When it first ran."),
+	own("last_run_at", timestamp, "When it last ran."),
+	own("complete_at", timestamp, "The start of the last run that left none of its targets undone or failed."),
+	own("targets", bigint, "How many targets it listed."),
+	own("targets_left", bigint, "How many of them were undone or failed."))
 
 // Targets joins a source to its targets.
 var Targets = declare(Table{Name: "etl.targets", Comment: "One row for each target that a source has ever listed.", KeyLen: 3},
 	sourceName, kind,
 	own("target", text, "The id or query; @handle until the handle is resolved."),
-	own("listed", boolean, "Whether the source still lists it."))
+	own("listed", boolean, "Whether the source still lists it."),
+	own("since", timestamp, "Feeds: the start of the range that the source last wanted."),
+	own("until", timestamp, "Feeds: its end. NULL means now."))
 
 // Handles remembers which account a handle means.
 var Handles = declare(Table{Name: "etl.handles", Comment: "One row for each handle that was given as a target.", KeyLen: 1},

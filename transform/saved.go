@@ -64,3 +64,8 @@ func recognise(d *jx.Decoder) (shape Shape, err error) {
 		return nil, refusal
 	}
 }
+
+// Unreadable is the shape of text that is already known to be no object.
+func Unreadable(cause error) Shape {
+	return func(*reader) error { return unreadable(cause.Error()) }
+}

@@ -91,9 +91,13 @@ func (r *reader) emit(table *schemas.Table, row schemas.Row) {
 func (r *reader) item(id schemas.Cell) (usable bool) {
 	r.result.Items++
 	if !id.Known {
-		r.result.Rejects = append(r.result.Rejects, Reject{Position: r.result.Items, Reason: "no usable id"})
+		r.reject(r.result.Items, "no usable id")
 	}
 	return id.Known
+}
+
+func (r *reader) reject(position int, reason string) {
+	r.result.Rejects = append(r.result.Rejects, Reject{Position: position, Reason: reason})
 }
 
 // maxUnknownFields keeps a response full of odd keys from taking quadratic time.

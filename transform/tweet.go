@@ -58,7 +58,8 @@ func (r *reader) tweet(depth int) (id schemas.Cell, err error) {
 		return id, r.json.Skip()
 	}
 	if depth >= MaxNesting {
-		return id, unreadable("tweets are nested more than " + strconv.Itoa(MaxNesting) + " deep")
+		r.reject(r.result.Items+1, "the tweets inside it are nested more than "+strconv.Itoa(MaxNesting)+" deep")
+		return id, r.json.Skip()
 	}
 	row := schemas.Tweets.NewRow()
 	err = r.object(schemas.Tweets, row, func(key []byte) (err error) {

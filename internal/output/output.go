@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 
 	"golang.org/x/term"
@@ -22,12 +23,14 @@ func Check(format string) error {
 }
 
 // Write prints rows in the given format. CSV and JSON stream; a table stops after TableRows rows.
-// The caller closes rows.
-func Write(w io.Writer, format string, rows *sql.Rows) error {
+// The result comes in one or more pages, which their producer closes.
+func Write(w io.Writer, format string, pages iter.Seq2[*sql.Rows, error]) error {
 	if err := Check(format); err != nil {
 		return err
 	}
-	res, err := newResult(rows)
+	nextPage, stop := iter.Pull2(pages)
+	defer stop()
+	res, err := newResult(nextPage)
 	if err != nil {
 		return err
 	}

@@ -7,11 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
 	"strings"
 	"testing"
 )
 
-func query(t testing.TB, q string, args ...any) *sql.Rows {
+func query(t testing.TB, q string, args ...any) iter.Seq2[*sql.Rows, error] {
 	t.Helper()
 	db, err := sql.Open("duckdb", "?autoinstall_known_extensions=false")
 	if err != nil {
@@ -23,7 +24,7 @@ func query(t testing.TB, q string, args ...any) *sql.Rows {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = rows.Close() })
-	return rows
+	return func(yield func(*sql.Rows, error) bool) { yield(rows, nil) }
 }
 
 func printed(t *testing.T, format, q string, args ...any) string {
@@ -145,7 +146,9 @@ func TestCSVTextStaysText(t *testing.T) {
 }
 
 func TestCSVOnATerminalKeepsARowOnOneLine(t *testing.T) {
-	res, err := newResult(query(t, "SELECT ? AS v", hostile))
+	nextPage, stop := iter.Pull2(query(t, "SELECT ? AS v", hostile))
+	defer stop()
+	res, err := newResult(nextPage)
 	if err != nil {
 		t.Fatal(err)
 	}

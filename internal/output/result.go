@@ -14,14 +14,20 @@ type result struct {
 	values  []any
 	dests   []any
 	failure error
+
+	nextPage func() (*sql.Rows, error, bool)
 }
 
-func newResult(rows *sql.Rows) (*result, error) {
+func newResult(nextPage func() (*sql.Rows, error, bool)) (*result, error) {
+	rows, err, _ := nextPage()
+	if err != nil {
+		return nil, err
+	}
 	types, err := rows.ColumnTypes()
 	if err != nil {
 		return nil, fmt.Errorf("read the result's columns: %w", err)
 	}
-	r := &result{rows: rows, values: make([]any, len(types))}
+	r := &result{rows: rows, nextPage: nextPage, values: make([]any, len(types))}
 	for i, t := range types {
 		if strings.Contains(t.DatabaseTypeName(), `STRUCT("" `) { // the driver fails on these, without saying where
 			return nil, fmt.Errorf("column %q holds a row without field names: write it as {name: value}, or cast it with ::VARCHAR", t.Name())
@@ -34,9 +40,14 @@ func newResult(rows *sql.Rows) (*result, error) {
 
 // next loads the next row into values. Once it returns false, err says whether that was the end.
 func (r *result) next() bool {
-	if !r.rows.Next() {
-		r.failure = r.rows.Err()
-		return false
+	for !r.rows.Next() {
+		if r.failure = r.rows.Err(); r.failure != nil {
+			return false
+		}
+		var more bool
+		if r.rows, r.failure, more = r.nextPage(); !more || r.failure != nil {
+			return false
+		}
 	}
 	if r.failure = r.rows.Scan(r.dests...); r.failure != nil {
 		return false

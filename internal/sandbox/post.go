@@ -189,12 +189,12 @@ func (w *World) eachMedium(r ref, scratch []byte, visit func(mediaType string, l
 	d.Uint64() // hasMedia used this one
 	for range 1 + d.skewed(4) {
 		mediaType := d.pick(mediaTypes)
-		picture := append(d.appendCode(append(scratch[:0], "https://img.sandbox.example/media/"...), 15), ".jpg"...)
+		picture := append(d.appendCode(append(scratch[:0], "https://img.site.example.com/media/"...), 15), ".jpg"...)
 		if mediaType == "photo" {
 			visit(mediaType, picture, nil)
 			continue
 		}
-		clip := strconv.AppendInt(append(picture[len(picture):], "https://video.sandbox.example/clips/"...), w.posts[r].id, 10)
+		clip := strconv.AppendInt(append(picture[len(picture):], "https://video.site.example.com/clips/"...), w.posts[r].id, 10)
 		visit(mediaType, append(d.appendCode(append(clip, "/480x270/"...), 16), ".mp4?tag=14"...), picture)
 	}
 }

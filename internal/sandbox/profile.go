@@ -52,16 +52,16 @@ func (w *World) appendBio(b []byte, u ref) []byte {
 
 func (w *World) appendAvatar(b []byte, u ref) []byte {
 	d := w.dice(forMedia, ^u)
-	b = append(b, "https://img.sandbox.example/profile_images/"...)
+	b = append(b, "https://img.site.example.com/profile_images/"...)
 	b = strconv.AppendUint(b, d.Uint64()>>3, 10)
 	return append(d.appendCode(append(b, '/'), 8), "_normal.jpg"...)
 }
 
 func (w *World) appendBanner(b []byte, u ref) []byte {
-	b = append(b, "https://img.sandbox.example/profile_banners/"...)
+	b = append(b, "https://img.site.example.com/profile_banners/"...)
 	return append(strconv.AppendInt(b, w.users[u].id, 10), "/1500x500"...)
 }
 
 func (w *World) appendBioLink(b []byte, u ref) []byte {
-	return strconv.AppendInt(append(b, "https://home.sandbox.example/"...), int64(u), 36)
+	return strconv.AppendInt(append(b, "https://home.site.example.com/"...), int64(u), 36)
 }

@@ -50,7 +50,7 @@ func (w *World) appendSubjects(b []byte, r ref, d *dice) []byte {
 
 func (w *World) appendTrimmings(b []byte, d *dice) []byte {
 	if d.oneIn(3) {
-		b = append(append(b, d.pick(linkGlue)...), "https://links.sandbox.example/"...)
+		b = append(append(b, d.pick(linkGlue)...), "https://links.site.example.com/"...)
 		b = d.appendCode(b, 8)
 		if d.oneIn(5) {
 			b = append(b, "?a=1&copy=2"...)

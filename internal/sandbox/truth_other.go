@@ -41,7 +41,7 @@ func (w *World) Trends() []Trend {
 	}
 	return convert(names, func(name string) Trend {
 		query := url.QueryEscape(name)
-		return Trend{Name: name, Query: query, URL: "https://x.sandbox.example/search?q=" + query}
+		return Trend{Name: name, Query: query, URL: "https://x.site.example.com/search?q=" + query}
 	})
 }
 
@@ -57,7 +57,7 @@ func (w *World) theArticle() Article {
 	}
 	return Article{
 		Tweet: w.tweet(w.article), Text: strings.Join(paragraphs, "\n\n"), Preview: paragraphs[0],
-		CoverImageURL: "https://img.sandbox.example/media/cover.jpg",
+		CoverImageURL: "https://img.site.example.com/media/cover.jpg",
 	}
 }
 

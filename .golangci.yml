@@ -1,0 +1,21 @@
+version: "2"
+run:
+  tests: true
+  timeout: 20m
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - errorlint
+    - misspell
+    - nilerr
+    - rowserrcheck
+    - unconvert
+    - unparam
+    - wastedassign
+formatters:
+  enable:
+    - gofmt
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,61 @@
+BINARY  := bin/sorsa-etl
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS := -X main.version=$(VERSION)
+PREFIX  ?= /usr/local
+
+# Linters and the servers of the integration tests are installed here.
+TOOLS         ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sorsa-etl-tools
+LINT_VERSION  := v2.15.0
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+.PHONY: build demo test test-integration soak lint bench docs install dist clean
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o $(BINARY) .
+
+demo: build
+	$(BINARY) demo
+
+test:
+	go test ./...
+
+# Needs micromamba, with which it installs Airflow, MinIO, Valkey, Spark, pandas and DuckDB's command line.
+test-integration:
+	TOOLS='$(TOOLS)' .ci/integration
+
+soak:
+	SORSA_ETL_KILLS=$(or $(KILLS),1000) go test ./test/crash -run Soak -count 1 -timeout 0 -v
+
+lint: $(GOLANGCI_LINT)
+	go vet ./...
+	$(GOLANGCI_LINT) run ./...
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+# BENCH picks suites, as in `make bench BENCH=load`.
+bench: build
+	go run ./internal/bench -binary $(BINARY) $(BENCH)
+
+# Writes the pages of docs/ that derive from the code.
+docs:
+	SORSA_ETL_WRITE_DOCS=1 go test ./test/docs -run Generated -count 1
+
+install: build
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 $(BINARY) '$(DESTDIR)$(PREFIX)/bin/sorsa-etl'
+
+RELEASE = sorsa-etl-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+
+dist:
+	rm -rf dist
+	mkdir -p dist/$(RELEASE)/completions
+	go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/$(RELEASE)/sorsa-etl .
+	for shell in bash zsh fish; do dist/$(RELEASE)/sorsa-etl completion $$shell > dist/$(RELEASE)/completions/sorsa-etl.$$shell || exit; done
+	cp -R README.md CHANGELOG.md docs examples dist/$(RELEASE)/
+	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
+	rm -r dist/$(RELEASE)
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > SHA256SUMS
+
+clean:
+	rm -rf bin dist demo-warehouse

@@ -1,0 +1,35 @@
+package extract
+
+import (
+	"context"
+	"net/url"
+	"time"
+
+	"sorsa-etl/internal/interval"
+)
+
+const secondsInDay = 24 * 60 * 60
+
+// mentions starts on /mentions, whose bounds are whole days. A gap that ends in
+// mid-day, and a chain that must be restarted or split, need bounds to the
+// second, and go on as a search for the handle.
+func (w *Walker) mentions(ctx context.Context, f *Feed) error {
+	if len(f.Gaps()) == 0 {
+		return nil
+	}
+	if err := w.learnHandle(ctx, f, false); err != nil {
+		return err
+	}
+	return w.search(ctx, f, "@"+f.Account.Handle, func(gap interval.Range) url.Values {
+		inputs := Mentions.inputs(f.Account.Handle)
+		inputs.Set("since_date", interval.Time(gap.Since).Format(time.DateOnly))
+		switch {
+		case gap.Until >= f.Now:
+		case gap.Until%secondsInDay == 0:
+			inputs.Set("until_date", interval.Time(gap.Until).Format(time.DateOnly))
+		default:
+			return nil
+		}
+		return inputs
+	})
+}

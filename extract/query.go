@@ -1,0 +1,152 @@
+package extract
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"sorsa-etl/internal/interval"
+)
+
+// The API drops operators past about the 22nd, and gives a long OR query only
+// about 90 days, both without an error.
+const (
+	maxOperators  = 22
+	maxLongOR     = 330
+	longORReach   = 88 * 24 * time.Hour
+	boundsInQuery = 2
+	boundLayout   = "2006-01-02_15:04:05_UTC"
+)
+
+// Query is a search as a user typed it, taken apart.
+type Query struct {
+	// Text is the query without its time bounds, evenly spaced.
+	Text string
+	// Since and Until are the bounds that were typed in it, or the zero time.
+	Since, Until time.Time
+}
+
+// token is a bracket, or a run of anything else in which quotes protect spaces.
+var token = regexp.MustCompile(`-?\(|\)|(?:"[^"]*"|[^\s()"])+`)
+
+var straightQuotes = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`)
+
+// ParseQuery checks a query, and takes since: and until: out of it, because the
+// API answers a query that has either one twice with nothing.
+func ParseQuery(typed string) (Query, error) {
+	typed = strings.Join(strings.Fields(straightQuotes.Replace(typed)), " ")
+	if strings.Count(typed, `"`)%2 != 0 {
+		return Query{}, errors.New("a quotation mark is not closed")
+	}
+	var (
+		q     Query
+		kept  []string
+		depth int
+	)
+	for _, t := range token.FindAllString(typed, -1) {
+		if depth += nesting(t); depth < 0 {
+			return Query{}, errors.New("a bracket is closed that was never opened")
+		}
+		isBound, err := q.takeBound(t, depth)
+		if err != nil {
+			return Query{}, err
+		}
+		if !isBound {
+			kept = append(kept, t)
+		}
+	}
+	if depth > 0 {
+		return Query{}, errors.New("a bracket is not closed")
+	}
+	q.Text = joinTokens(kept)
+	return q, checkTerms(kept)
+}
+
+func nesting(token string) int {
+	switch token {
+	case "(", "-(":
+		return 1
+	case ")":
+		return -1
+	default:
+		return 0
+	}
+}
+
+func joinTokens(tokens []string) string {
+	var b strings.Builder
+	for i, t := range tokens {
+		if i > 0 && nesting(t) >= 0 && nesting(tokens[i-1]) <= 0 {
+			b.WriteByte(' ')
+		}
+		b.WriteString(t)
+	}
+	return b.String()
+}
+
+func (q *Query) takeBound(token string, depth int) (isBound bool, err error) {
+	name, value, isOperator := strings.Cut(token, ":")
+	name = strings.ToLower(name)
+	var bound *time.Time
+	switch strings.TrimPrefix(name, "-") {
+	case "since":
+		bound = &q.Since
+	case "until":
+		bound = &q.Until
+	case "since_id", "max_id", "since_time", "until_time", "within_time":
+		if isOperator {
+			return false, fmt.Errorf("%s: is not known to work, and would leave gaps; use --since and --until", name)
+		}
+	}
+	switch {
+	case bound == nil || !isOperator:
+		return false, nil
+	case depth > 0 || name[0] == '-' || !bound.IsZero():
+		return false, fmt.Errorf("%s: may be given once, for the whole query; use --since and --until", name)
+	}
+	for _, layout := range []string{time.DateOnly, boundLayout} {
+		if *bound, err = time.Parse(layout, value); err == nil {
+			return true, nil
+		}
+	}
+	return false, fmt.Errorf("%s: takes 2026-06-01 or 2026-06-01_09:30:00_UTC", name)
+}
+
+func checkTerms(tokens []string) error {
+	terms := 0
+	for i, t := range tokens {
+		if t == "OR" && (i == 0 || i == len(tokens)-1 || tokens[i+1] == "OR") {
+			return errors.New("OR needs a search term on each side")
+		}
+		if t != "OR" && t != "AND" && nesting(t) == 0 {
+			terms++
+		}
+	}
+	switch room := maxOperators - boundsInQuery; {
+	case terms == 0:
+		return errors.New("there is nothing to search for")
+	case terms > room:
+		return fmt.Errorf("it has %d terms, and the API silently drops those past %d; split it into several queries", terms, room)
+	}
+	return nil
+}
+
+// CheckReach refuses a query that the API would silently cut off before since.
+func CheckReach(text string, since, now time.Time) error {
+	sent := utf8.RuneCountInString(bounded(text, interval.Range{}))
+	if sent <= maxLongOR || now.Sub(since) <= longORReach || !slices.Contains(token.FindAllString(text, -1), "OR") {
+		return nil
+	}
+	return fmt.Errorf("an OR query of more than %d characters reaches back only about 90 days; split it into shorter queries",
+		maxLongOR-(sent-utf8.RuneCountInString(text)))
+}
+
+// bounded adds a range to a query. The implied AND binds tighter than OR, so the
+// query is bracketed.
+func bounded(text string, r interval.Range) string {
+	return "(" + text + ") since:" + interval.Time(r.Since).Format(boundLayout) + " until:" + interval.Time(r.Until).Format(boundLayout)
+}

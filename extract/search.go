@@ -1,0 +1,205 @@
+package extract
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"slices"
+	"sync"
+
+	"sorsa-etl/internal/interval"
+	"sorsa-etl/internal/lenient"
+)
+
+// Long cursor chains skip tweets, so a chain is restarted from a time bound
+// after chainPages. Past trustedPages, what it gives is not taken to be whole.
+const (
+	chainPages   = 20
+	trustedPages = 25
+)
+
+// search reads the gaps of one query with as many chains as the keys have room for.
+type search struct {
+	w     *Walker
+	feed  *Feed
+	query string
+
+	mu      sync.Mutex
+	slicer  slicer
+	err     error
+	helpers sync.WaitGroup
+}
+
+// search reads a feed's gaps with a query. If opening gives inputs for a gap,
+// its first chain uses them on the feed's own endpoint.
+func (w *Walker) search(ctx context.Context, f *Feed, query string, opening func(gap interval.Range) url.Values) error {
+	s := &search{w: w, feed: f, query: query}
+	for _, gap := range slices.Backward(f.Gaps()) {
+		if err := CheckReach(query, interval.Time(gap.Since), interval.Time(f.Now)); err != nil {
+			return err
+		}
+		p := &piece{Range: gap, floor: gap.Since}
+		if opening != nil {
+			p.opening = opening(gap)
+		}
+		s.slicer.waiting = append(s.slicer.waiting, p)
+	}
+	s.work(ctx, s.next(nil, nil))
+	s.helpers.Wait()
+	return s.err
+}
+
+// work reads pieces until none is waiting.
+func (s *search) work(ctx context.Context, p *piece) {
+	for p != nil {
+		s.recruit(ctx)
+		p = s.next(p, s.readPiece(ctx, p))
+	}
+}
+
+// next retires a piece and takes a waiting one.
+func (s *search) next(done *piece, err error) *piece {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.err = cmp.Or(s.err, err)
+	s.slicer.retire(done)
+	if s.err != nil || s.feed.count(0) {
+		return nil
+	}
+	return s.slicer.take()
+}
+
+// recruit starts more chains while there is work worth one and room for it. A
+// limited feed stays one chain, so that what it loads is the newest.
+func (s *search) recruit(ctx context.Context) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.err == nil && ctx.Err() == nil && s.feed.Limit == 0 && s.slicer.hasWork() {
+		handOver := make(chan *piece, 1)
+		s.helpers.Add(1)
+		if !s.w.TryGo(func() { defer s.helpers.Done(); s.work(ctx, <-handOver) }) {
+			s.helpers.Done()
+			return
+		}
+		handOver <- s.slicer.takeOrSplit()
+	}
+}
+
+// left returns what is unread of a piece. Another chain may have run into it.
+func (s *search) left(p *piece) interval.Range {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.feed.gapsIn(p.Range)) == 0 {
+		return interval.Range{}
+	}
+	return p.Range
+}
+
+func (s *search) readPiece(ctx context.Context, p *piece) error {
+	var crowd crowdedSecond
+	for !s.left(p).Empty() && !s.feed.count(0) {
+		if err := s.readChain(ctx, p, &crowd); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readChain follows one cursor chain down from the top of a piece. The chain has
+// the whole gap's since, so it stops at the first tweet below the piece and
+// does not pay for an empty last page.
+func (s *search) readChain(ctx context.Context, p *piece, crowd *crowdedSecond) error {
+	top := s.left(p).Until
+	if top == 0 {
+		return nil
+	}
+	endpoint, inputs := SearchTweets, SearchTweets.inputs(bounded(s.query, interval.Range{Since: p.floor, Until: top}))
+	if p.opening != nil {
+		endpoint, inputs, p.opening = s.feed.Endpoint, p.opening, nil
+	}
+	g, cursor, frontier := newGuard(0), "", top
+	for pages := 1; ; pages++ {
+		page, l, err := s.w.fetchAt(ctx, endpoint, inputs, cursor)
+		if err != nil {
+			if frontier < top && cursorExpired(err, endpoint) {
+				return nil
+			}
+			return err
+		}
+		stopped := g.check(cursor, l)
+		cursor, frontier = l.cursor, min(frontier, lowestWhole(l, p.floor))
+		crowd.see(top-1, l.items)
+		trusted := frontier
+		if pages > trustedPages && frontier < top {
+			trusted = crowd.afterPass(top)
+		}
+		page.Covered = s.feed.cover(interval.Range{Since: trusted, Until: top})
+		full := s.feed.count(len(l.items))
+		if err := s.w.Emit(page); err != nil {
+			return err
+		}
+		s.advance(p, trusted, l.items)
+		switch progressed := frontier < top; {
+		case full || s.left(p).Empty() || progressed && (pages >= chainPages || stopped != ""):
+			return nil
+		case stopped != "":
+			return loopError(stopped)
+		}
+		s.recruit(ctx)
+	}
+}
+
+func (s *search) advance(p *piece, frontier int64, items []Item) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.slicer.advance(p, frontier, items)
+}
+
+// lowestWhole returns the oldest second of which a chain has now given every
+// tweet. More tweets of a page's oldest second may be on the next page.
+func lowestWhole(l listing, floor int64) int64 {
+	if lenient.Ended(l.cursor) {
+		return floor
+	}
+	lowest := int64(1<<63 - 1)
+	for _, item := range l.items {
+		if item.Second != 0 {
+			lowest = min(lowest, item.Second+1)
+		}
+	}
+	return max(lowest, floor)
+}
+
+// crowdedSecond handles a second with more tweets than a trusted chain holds. No
+// bound is finer than a second, so it is read again until passes stop finding
+// tweets that the earlier ones skipped.
+type crowdedSecond struct {
+	second      int64
+	ids         map[int64]bool
+	foundNew    bool
+	quietPasses int
+}
+
+const quietPassesNeeded = 2
+
+func (c *crowdedSecond) see(second int64, items []Item) {
+	if c.second != second {
+		*c = crowdedSecond{second: second, ids: make(map[int64]bool)}
+	}
+	for _, item := range items {
+		if item.Second == second && !c.ids[item.ID] {
+			c.ids[item.ID], c.foundNew = true, true
+		}
+	}
+}
+
+// afterPass returns the frontier after a pass over the second below top.
+func (c *crowdedSecond) afterPass(top int64) int64 {
+	if c.quietPasses++; c.foundNew {
+		c.foundNew, c.quietPasses = false, 0
+	}
+	if c.quietPasses < quietPassesNeeded {
+		return top
+	}
+	return top - 1
+}

@@ -1,0 +1,127 @@
+package extract
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"time"
+
+	"sorsa-etl/extract/client"
+	"sorsa-etl/internal/interval"
+)
+
+// Page is a paid response. One without an Endpoint carries only a checkpoint.
+type Page struct {
+	Endpoint string
+	// Request is the query string or the JSON body that was sent.
+	Request string
+	Status  int
+	Body    []byte
+	// Accepted is false for an error or a broken body.
+	Accepted bool
+	// Items counts the readable items.
+	Items int
+	Checkpoint
+}
+
+// Checkpoint is what becomes true when its page, and every page that the same
+// walk emitted before, is stored.
+type Checkpoint struct {
+	// Covered is a range of a feed that the page's endpoint has now given whole.
+	Covered interval.Range
+	// Cursor is where the walk continues.
+	Cursor *Cursor
+	// Finished is the walk that this page ended; its cursor is of no more use.
+	Finished *Cursor
+	// Found and Missing divide up the targets of a batch.
+	Found   map[string]Item
+	Missing []string
+}
+
+// Cursor is an unfinished walk.
+type Cursor struct {
+	Next         string
+	StartedAt    time.Time
+	Pages, Items int64
+	// A feed has been read from Frontier up to Until. Frontier is 0 at first.
+	Frontier, Until int64
+	IdlePages       int64
+	Restarts        int64
+	// Stopped says why the walk was given up, if it was.
+	Stopped string
+}
+
+// Walker reads targets. Its methods return a *client.Pause, client.ErrKeyRefused
+// or the context's cause when the run must stop, and any other error when only
+// the target has failed.
+type Walker struct {
+	Client *client.Client
+	Budget client.Budget
+	// Emit takes each page. It is called from several goroutines during a search.
+	Emit func(Page) error
+	// TryGo runs work on another goroutine if the keys have room for one more.
+	TryGo func(work func()) bool
+}
+
+// errUnreadable fails a target whose page had items, but none with an id. To go
+// on would record as complete what was never loaded.
+var errUnreadable = errors.New("no item on a page could be read; the API may have changed (see etl.rejects)")
+
+// Unavailable returns the API's reason if err means that it will not give a
+// target, such as a missing, suspended or protected account.
+func Unavailable(err error) (reason string, ok bool) {
+	if refusal, is := errors.AsType[*client.StatusError](err); is && (refusal.Status == http.StatusNotFound || refusal.Status == http.StatusForbidden) {
+		return cmp.Or(refusal.Message, http.StatusText(refusal.Status)), true
+	}
+	if gone, is := errors.AsType[unavailableError](err); is {
+		return string(gone), true
+	}
+	return "", false
+}
+
+type unavailableError string
+
+func (e unavailableError) Error() string { return string(e) }
+
+// fetch buys one page. The caller emits it once it knows the checkpoint.
+func (w *Walker) fetch(ctx context.Context, e Endpoint, inputs url.Values, batch bool) (Page, listing, error) {
+	request := e.request(inputs)
+	pageOf := func(r client.Response) Page {
+		return Page{Endpoint: e.Path, Request: cmp.Or(string(request.Body), request.Query.Encode()), Status: r.Status, Body: r.Body}
+	}
+	var (
+		l       listing
+		emitErr error
+	)
+	response, err := w.Client.Do(ctx, client.Call{
+		Request: request,
+		Budget:  w.Budget,
+		Accept:  func(body []byte) (err error) { l, err = e.scan(body, batch); return err },
+		Discard: func(r client.Response) { emitErr = cmp.Or(emitErr, w.Emit(pageOf(r))) },
+	})
+	page := pageOf(response)
+	page.Accepted, page.Items = true, len(l.items)
+	return page, l, cmp.Or(emitErr, err)
+}
+
+// fetchAt buys the page at a cursor. A page of nothing but junk is asked for
+// once more, since a short page can be that by chance.
+func (w *Walker) fetchAt(ctx context.Context, e Endpoint, inputs url.Values, cursor string) (Page, listing, error) {
+	if cursor != "" {
+		inputs = maps.Clone(inputs)
+		inputs.Set("next_cursor", cursor)
+	}
+	for range 2 {
+		page, l, err := w.fetch(ctx, e, inputs, false)
+		if err != nil || !l.unreadable() {
+			return page, l, err
+		}
+		if err := w.Emit(page); err != nil {
+			return page, l, err
+		}
+	}
+	return Page{}, listing{}, errUnreadable
+}

@@ -1,0 +1,142 @@
+// Package commands is the command line: one file for each command, and the
+// flags and reports that they share.
+package commands
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"sorsa-etl/internal/output"
+	"sorsa-etl/pipeline"
+)
+
+// Process is the world outside a command.
+type Process struct {
+	Version        string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Getenv         func(string) string
+	// Transport replaces the network, and keeps the rate to this process. Tests
+	// use it to run on a fake clock.
+	Transport http.RoundTripper
+}
+
+// invocation is one run of a command.
+type invocation struct {
+	Process
+	log *slog.Logger
+	// jsonLogs means that everything on standard error is a JSON line.
+	jsonLogs bool
+	// reported means that the summary has been written.
+	reported bool
+}
+
+// Run runs the command that args name, and reports its error.
+func (p Process) Run(ctx context.Context, args []string) error {
+	in := &invocation{Process: p}
+	in.logTo(p.Stderr)
+	app := in.app()
+	line, err := flagsFirst(app, args)
+	if err == nil {
+		err = app.RunContext(ctx, append([]string{app.Name}, line...))
+	}
+	if err != nil && ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		in.reportError(err, args)
+	}
+	return err
+}
+
+func (in *invocation) app() *cli.App {
+	app := &cli.App{
+		Name:    "sorsa-etl",
+		Usage:   "collect X (Twitter) data from the Sorsa API into DuckDB and Parquet",
+		Version: in.Version,
+		Description: "Start with `sorsa-etl demo`, which needs no key. To collect real data, set SORSA_API_KEY.\n\n" +
+			"Exit codes: 0 done, 1 unexpected failure, 2 bad input (nothing spent), 3 some targets or lines failed,\n" +
+			"75 paused (run it again to continue), 77 key refused, 130 and 143 interrupted.",
+		Writer: in.Stdout, ErrWriter: in.Stderr,
+		ExitErrHandler:            func(*cli.Context, error) {},
+		OnUsageError:              usageError,
+		DisableSliceFlagSeparator: true,
+		Commands: []*cli.Command{
+			in.demoCommand(), in.pullCommand(), in.runCommand(), in.initCommand(), in.importCommand(), in.sqlCommand(),
+			in.statusCommand(), in.verifyCommand(), in.rebuildCommand(), in.sandboxCommand(), in.completionCommand(),
+		},
+	}
+	for _, command := range app.Commands {
+		// Otherwise a target named help or h would be taken for a command.
+		command.HideHelpCommand, command.OnUsageError, command.Before = true, usageError, in.before
+	}
+	return app
+}
+
+func usageError(_ *cli.Context, err error, _ bool) error { return &pipeline.UsageError{Err: err} }
+
+func (in *invocation) before(c *cli.Context) error {
+	switch format := c.String(logFormatFlag.Name); format {
+	case "json":
+		in.jsonLogs = true
+		in.logTo(in.Stderr)
+	case "", "text":
+	default:
+		return pipeline.Usagef("--log-format is text or json, not %q", format)
+	}
+	if c.Command.ArgsUsage == "" && c.NArg() > 0 {
+		return pipeline.Usagef("%s takes no argument such as %q; see `sorsa-etl %[1]s --help`", c.Command.Name, c.Args().First())
+	}
+	return nil
+}
+
+func (in *invocation) logTo(w io.Writer) {
+	options := &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+		if a.Value.Kind() == slog.KindTime {
+			return slog.String(a.Key, a.Value.Time().UTC().Format(time.RFC3339))
+		}
+		return a
+	}}
+	in.log = slog.New(slog.NewTextHandler(w, options))
+	if in.jsonLogs {
+		in.log = slog.New(slog.NewJSONHandler(w, options))
+	}
+}
+
+// reportError says in one line why a command did not end as done. With --json
+// there is always an object on standard output, however early it failed.
+func (in *invocation) reportError(err error, args []string) {
+	if !in.reported && slices.Contains(args, "--json") {
+		summary := pipeline.NewSummary()
+		summary.Conclude(err)
+		_ = in.printJSON(summary)
+	}
+	status := pipeline.StatusOf(err)
+	if in.jsonLogs {
+		in.log.Error(err.Error(), "status", status)
+		return
+	}
+	label := "error"
+	if status == pipeline.Paused || status == pipeline.Partial || status == pipeline.Interrupted {
+		label = string(status)
+	}
+	_, _ = fmt.Fprintf(in.Stderr, "sorsa-etl: %s: %s\n", label, output.Clean(strings.ReplaceAll(err.Error(), "\n", "; ")))
+}
+
+// printJSON writes one line, which is what Airflow's XCom takes.
+func (in *invocation) printJSON(value any) error {
+	in.reported = true
+	encoder := json.NewEncoder(in.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

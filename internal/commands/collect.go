@@ -1,0 +1,79 @@
+package commands
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"sorsa-etl/pipeline"
+)
+
+// collect is the one path of pull and run.
+func (in *invocation) collect(c *cli.Context, job pipeline.Job, command string) (err error) {
+	env := in.environment(command)
+	if env.API.BaseURL, err = in.baseURL(c); err != nil {
+		return err
+	}
+	if env.API.Keys, err = in.keys(c); err != nil {
+		return err
+	}
+	dryRun, probe := c.Bool(dryRunFlag.Name), c.Bool(probeFlag.Name)
+	fromStdin := func(s pipeline.Source) bool { return s.File == "-" }
+	switch first := slices.IndexFunc(job.Sources, fromStdin); {
+	case probe && !dryRun:
+		return pipeline.Usagef("--probe goes with --dry-run")
+	case len(env.API.Keys) == 0 && (probe || !dryRun):
+		return pipeline.Usagef("no API key: set SORSA_API_KEY, or use --api-key-file; `sorsa-etl demo` needs none")
+	case first >= 0 && slices.ContainsFunc(job.Sources[first+1:], fromStdin):
+		return pipeline.Usagef("only one source can read standard input")
+	case first >= 0 && probe:
+		kept, err := keep(in.Stdin)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = kept.Close() }()
+		env.Stdin = func() io.Reader { return io.NewSectionReader(kept, 0, 1<<62) }
+	}
+	if dryRun {
+		return in.dryRun(c, job, env)
+	}
+	return in.report(c, env, func(env pipeline.Environment) (pipeline.Summary, error) { return pipeline.Run(c.Context, job, env) })
+}
+
+// keep copies a stream to a nameless file, so that it can be read twice.
+func keep(stream io.Reader) (*os.File, error) {
+	file, err := os.CreateTemp("", "sorsa-etl-")
+	if err != nil {
+		return nil, err
+	}
+	_, err = io.Copy(file, stream)
+	return file, errors.Join(err, os.Remove(file.Name()))
+}
+
+// report runs work with progress, and then gives its summary in the forms asked for.
+func (in *invocation) report(c *cli.Context, env pipeline.Environment, work func(pipeline.Environment) (pipeline.Summary, error)) error {
+	metricsFile := c.String(metricsFlag.Name)
+	if err := checkMetricsFile(metricsFile); err != nil {
+		return err
+	}
+	progress := in.newProgress()
+	env.Progress, env.Log = progress.show, in.log
+	summary, err := work(env)
+	progress.close()
+
+	var printErr error
+	switch {
+	case c.Bool(jsonFlag.Name):
+		printErr = in.printJSON(summary)
+	case summary.RunID != 0:
+		_, printErr = io.WriteString(in.Stdout, formatSummary(summary))
+	}
+	if metricsErr := writeMetrics(metricsFile, summary); metricsErr != nil {
+		in.log.Warn("the metrics file was not written", "error", metricsErr)
+	}
+	return cmp.Or(err, printErr)
+}

@@ -1,0 +1,114 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"sorsa-etl/extract/client"
+	"sorsa-etl/internal/jobfile"
+	"sorsa-etl/internal/sandbox"
+	"sorsa-etl/internal/settings"
+	"sorsa-etl/load"
+	"sorsa-etl/pipeline"
+)
+
+//go:embed demo.yaml
+var demoJob []byte
+
+// demoLatency is a tenth of the real API's, so that the demo is over in seconds.
+const demoLatency = 200 * time.Millisecond
+
+var demoQueries = []struct{ question, sql string }{
+	{"What did each source collect?",
+		"SELECT source, count(*) AS tweets, count(DISTINCT user_id) AS authors FROM source_tweets GROUP BY 1 ORDER BY 2 DESC"},
+	{"Which tweets were liked most?",
+		"SELECT username, likes_count, left(full_text, 50) AS text FROM tweet_details ORDER BY likes_count DESC LIMIT 3"},
+	{"Which hashtags come up?",
+		"SELECT lower(hashtag) AS hashtag, count(*) AS tweets FROM tweet_hashtags GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3"},
+	{"Who are the biggest followers of @duckdb?",
+		"SELECT username, followers_count FROM follows JOIN users ON id = follower_id ORDER BY 2 DESC LIMIT 3"},
+}
+
+func (in *invocation) demoCommand() *cli.Command {
+	return &cli.Command{
+		Name: "demo", Usage: "run a whole job against the built-in sandbox; needs no key",
+		Description: "It never reaches the real API, and its data is invented. Run it twice to see how little the second run buys.",
+		Flags:       append([]cli.Flag{&cli.StringFlag{Name: "warehouse", Usage: "the warehouse's folder `DIR`", Value: "demo-warehouse"}}, copies(jsonFlag)...),
+		Action:      in.demo,
+	}
+}
+
+func (in *invocation) demo(c *cli.Context) error {
+	job, err := jobfile.Parse("demo.yaml", demoJob)
+	if err != nil {
+		return err
+	}
+	job.Warehouse = c.String("warehouse")
+	if err := apply(c, settings.Job, &job); err != nil {
+		return err
+	}
+	folder, err := load.FolderAt(job.Warehouse)
+	if err != nil {
+		return err
+	}
+	config := sandbox.Realistic()
+	config.Latency = demoLatency
+	if config.Now, err = demoEpoch(c.Context, folder); err != nil {
+		return err
+	}
+	env := in.environment("demo")
+	url, stop, err := serve(sandbox.New(config), 0)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	env.API.BaseURL, env.API.Isolated = url, true
+	if env.API.Keys, err = client.ParseKeys("sandbox-key"); err != nil {
+		return err
+	}
+	in.log.Info("running the demo job against a simulated API: no key, no cost, invented data")
+	err = in.report(c, env, func(env pipeline.Environment) (pipeline.Summary, error) { return pipeline.Run(c.Context, job, env) })
+	if err != nil || c.Bool(jsonFlag.Name) {
+		return err
+	}
+	return in.showDemoQueries(c.Context, folder)
+}
+
+// demoEpoch returns where the sandbox's history ends, which is the same for every
+// demo in one warehouse. It refuses a warehouse that holds anything else.
+func demoEpoch(ctx context.Context, folder load.Folder) (time.Time, error) {
+	if !folder.Exists() {
+		return time.Now().Truncate(time.Hour), nil
+	}
+	store, err := load.OpenReadOnly(ctx, folder)
+	if err != nil {
+		return time.Time{}, err
+	}
+	first, onlyDemos, err := store.FirstRun(ctx, "demo")
+	if err == nil && !onlyDemos {
+		err = pipeline.Usagef("%s holds data that is not the demo's, and invented rows must not join it; give another --warehouse", folder)
+	}
+	return cmp.Or(first, time.Now()).Truncate(time.Hour), errors.Join(err, store.Close())
+}
+
+func (in *invocation) showDemoQueries(ctx context.Context, folder load.Folder) error {
+	store, err := load.OpenReadOnly(ctx, folder)
+	if err != nil {
+		return err
+	}
+	for _, q := range demoQueries {
+		if _, err = fmt.Fprintf(in.Stdout, "\n%s\n%s\n", q.question, q.sql); err == nil {
+			err = printQuery(ctx, in.Stdout, store, q.sql, "table")
+		}
+		if err != nil {
+			break
+		}
+	}
+	return errors.Join(err, store.Close())
+}

@@ -1,0 +1,13 @@
+sources:
+  - {name: launch, kind: search, targets: ["duckdb OR ducklake"], since: 30d}
+  - {name: team, kind: timeline, targets: [demo_a, demo_b, demo_c, demo_d, demo_suspended]}
+  - {name: audience, kind: followers, targets: ["@duckdb"], refresh: 7d}
+  - name: engagement
+    kind: tweets
+    refresh: 6h
+    sql: SELECT id FROM source_tweets WHERE source = 'launch' AND created_at > now() - INTERVAL 3 DAY
+  - name: discussion
+    kind: replies
+    sql: |
+      SELECT id FROM source_tweets
+      WHERE source = 'launch' AND reply_count >= 10 AND created_at > now() - INTERVAL 3 DAY

@@ -1,0 +1,146 @@
+package commands
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+
+	"sorsa-etl/internal/output"
+	"sorsa-etl/pipeline"
+)
+
+// logEvery is how often progress is logged where there is no terminal.
+const logEvery = 10 * time.Second
+
+// progress shows each source as a bar on a terminal, and as log lines elsewhere.
+type progress struct {
+	in *invocation
+	// bars is nil without a terminal.
+	bars     *mpb.Progress
+	loggedAt time.Time
+
+	mu     sync.Mutex
+	meters []*meter
+}
+
+func (in *invocation) newProgress() *progress {
+	p := &progress{in: in, loggedAt: time.Now()}
+	if file, ok := in.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) && !in.jsonLogs && in.Getenv("TERM") != "dumb" {
+		p.bars = mpb.New(mpb.WithOutput(file), mpb.WithWidth(20))
+		in.logTo(io.Writer(p.bars))
+	}
+	return p
+}
+
+func (p *progress) show(sources []pipeline.Progress) {
+	logNow := p.bars == nil && time.Since(p.loggedAt) >= logEvery
+	if logNow {
+		p.loggedAt = time.Now()
+	}
+	for i, source := range sources {
+		if i == len(p.meters) {
+			p.meters = append(p.meters, p.newMeter(source.Name))
+		}
+		m := p.meters[i]
+		p.mu.Lock()
+		m.update(source)
+		p.mu.Unlock()
+		switch {
+		case m.bar != nil:
+			m.bar.SetCurrent(int64(source.Fraction * (barSteps - 1)))
+		case logNow && source.Started && !source.Ended:
+			p.in.log.Info("progress", "source", source.Name, "requests", source.Requests, "items", source.Items,
+				"per_second", fmt.Sprintf("%.1f", m.rate()), "time_left", m.timeLeft())
+		}
+	}
+}
+
+const barSteps = 1000
+
+func (p *progress) newMeter(name string) *meter {
+	m := &meter{}
+	if p.bars != nil {
+		m.bar = p.bars.AddBar(barSteps, mpb.PrependDecorators(decor.Name(output.Clean(name), decor.WCSyncSpaceR)),
+			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string {
+				p.mu.Lock()
+				defer p.mu.Unlock()
+				return m.describe()
+			})))
+	}
+	return m
+}
+
+// close takes the bars off the screen, since the summary follows.
+func (p *progress) close() {
+	if p.bars == nil {
+		return
+	}
+	for _, m := range p.meters {
+		m.bar.Abort(true)
+	}
+	p.bars.Wait()
+	p.in.logTo(p.in.Stderr)
+}
+
+// meter works out a source's recent pace.
+type meter struct {
+	bar     *mpb.Bar
+	latest  pipeline.Progress
+	samples []sample
+}
+
+type sample struct {
+	at time.Time
+	pipeline.Progress
+}
+
+// paceWindow is long enough to hold a few pages of even a single chain.
+const paceWindow = 15 * time.Second
+
+func (m *meter) update(p pipeline.Progress) {
+	if m.latest = p; !p.Started {
+		return
+	}
+	m.samples = append(m.samples, sample{time.Now(), p})
+	for time.Since(m.samples[0].at) > paceWindow {
+		m.samples = m.samples[1:]
+	}
+}
+
+func (m *meter) rate() float64 {
+	if len(m.samples) < 2 {
+		return 0
+	}
+	return float64(m.latest.Requests-m.samples[0].Requests) / time.Since(m.samples[0].at).Seconds()
+}
+
+func (m *meter) timeLeft() string {
+	if len(m.samples) < 2 || m.latest.Fraction <= m.samples[0].Fraction {
+		return "unknown"
+	}
+	seconds := time.Since(m.samples[0].at).Seconds() * (1 - m.latest.Fraction) / (m.latest.Fraction - m.samples[0].Fraction)
+	return span(time.Duration(min(seconds, 1e9)) * time.Second)
+}
+
+func (m *meter) describe() string {
+	text := humanize.Comma(m.latest.Items) + " items"
+	if m.latest.Requests > 0 {
+		text += ", " + counted(m.latest.Requests, "request")
+	}
+	switch {
+	case !m.latest.Started:
+		return "waiting"
+	case m.latest.Ended:
+		return text
+	case m.latest.Requests > 0:
+		text += fmt.Sprintf(", %.1f/s", m.rate())
+	}
+	return text + ", time left " + m.timeLeft()
+}

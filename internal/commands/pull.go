@@ -1,0 +1,54 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"sorsa-etl/internal/settings"
+	"sorsa-etl/pipeline"
+)
+
+func (in *invocation) pullCommand() *cli.Command {
+	return &cli.Command{
+		Name: "pull", Usage: "collect one kind of data for some targets", ArgsUsage: "KIND [TARGET...]",
+		Description: "sorsa-etl pull search \"duckdb OR ducklake\" --since 30d\n" +
+			"sorsa-etl pull followers @duckdb --dry-run --probe\n" +
+			"sorsa-etl pull timeline --file accounts.csv\n" + kindsHelp(),
+		Flags:  slices.Concat(flagsOf(settings.Source, func(settings.Setting[pipeline.Source]) bool { return true }), collectFlags()),
+		Action: in.pull,
+	}
+}
+
+func kindsHelp() string {
+	var b strings.Builder
+	heading := ""
+	for _, kind := range pipeline.Kinds {
+		if takes := "Each target is " + kind.Takes.Help() + ":"; takes != heading {
+			heading = takes
+			b.WriteString("\n" + heading + "\n")
+		}
+		fmt.Fprintf(&b, "  %-19s %s (%s)\n", kind.Name, kind.About, kind.Cadence())
+	}
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+func (in *invocation) pull(c *cli.Context) error {
+	if c.NArg() == 0 {
+		return pipeline.Usagef("pull needs a kind, as in `sorsa-etl pull search duckdb`; `sorsa-etl pull --help` lists them")
+	}
+	kind, err := settings.Kind(c.Args().First())
+	if err != nil {
+		return &pipeline.UsageError{Err: err}
+	}
+	source := pipeline.Source{Name: kind.Name, Kind: kind, Shared: !c.IsSet("name"), Targets: c.Args().Tail()}
+	job, err := jobFrom(c)
+	if err = cmp.Or(err, apply(c, settings.Source, &source)); err != nil {
+		return err
+	}
+	job.Sources = []pipeline.Source{source}
+	return in.collect(c, job, "pull "+kind.Name)
+}

@@ -1,0 +1,38 @@
+package commands
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"sorsa-etl/pipeline"
+)
+
+func (in *invocation) rebuildCommand() *cli.Command {
+	return &cli.Command{
+		Name: "rebuild", Usage: "make the DuckDB file again from parquet/, with no request",
+		Description: "The old file stays until the new one is whole. Tables and views that you made in it are carried over.",
+		Flags: slices.Concat(
+			[]cli.Flag{switchFlag("replay", "also read the stored responses again, so that a parser fix applies to old data")},
+			jobFlags("warehouse", "lock-wait", "views-root"), copies(logFormatFlag)),
+		Action: in.rebuild,
+	}
+}
+
+func (in *invocation) rebuild(c *cli.Context) error {
+	job, err := jobFrom(c)
+	if err != nil {
+		return err
+	}
+	replayed, err := pipeline.Rebuild(c.Context, job, in.environment("rebuild"), c.Bool("replay"))
+	if err != nil {
+		return err
+	}
+	how := ""
+	if c.Bool("replay") {
+		how = ", and replayed " + counted(replayed, "response")
+	}
+	_, err = fmt.Fprintf(in.Stdout, "Rebuilt sorsa.duckdb from parquet/%s.\n", how)
+	return err
+}

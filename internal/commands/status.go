@@ -1,0 +1,156 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"sorsa-etl/internal/interval"
+	"sorsa-etl/internal/settings"
+	"sorsa-etl/load"
+	"sorsa-etl/pipeline"
+	"sorsa-etl/schemas"
+)
+
+func (in *invocation) statusCommand() *cli.Command {
+	return &cli.Command{
+		Name: "status", Usage: "show coverage, unfinished work, spend and the last runs",
+		Description: "A source's lag is the time since a run last left none of its targets undone.",
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "max-lag", Usage: "exit 1 if a source's lag is more than `D`"},
+			&cli.StringSliceFlag{Name: "only", Usage: "show and judge only the source `NAME`; may be repeated"},
+		}, jobFlags("warehouse"), copies(jsonFlag)),
+		Action: in.status,
+	}
+}
+
+func (in *invocation) status(c *cli.Context) (err error) {
+	maxLag := pipeline.Never
+	if c.IsSet("max-lag") {
+		if maxLag, err = settings.Duration(c.String("max-lag")); err != nil {
+			return pipeline.Usagef("--max-lag: %w", err)
+		}
+	}
+	return in.withStore(c, func(store *load.Store) error {
+		status, err := store.Status(c.Context, time.Now())
+		if err != nil {
+			return err
+		}
+		if status.Sources, err = only(status.Sources, func(s load.SourceStatus) string { return s.Name }, c.StringSlice("only")); err != nil {
+			return err
+		}
+		if err := in.print(c, status, func(p *page) { formatStatus(p, status) }); err != nil {
+			return err
+		}
+		return checkLag(status.Sources, maxLag)
+	})
+}
+
+func checkLag(sources []load.SourceStatus, maxLag time.Duration) error {
+	var behind []string
+	for _, s := range sources {
+		if lag := time.Duration(s.LagSeconds) * time.Second; lag > maxLag {
+			behind = append(behind, fmt.Sprintf("%s (%s)", s.Name, span(lag)))
+		}
+	}
+	if len(behind) > 0 {
+		return fmt.Errorf("more than %s behind: %s", span(maxLag), strings.Join(behind, ", "))
+	}
+	return nil
+}
+
+func formatStatus(p *page, s load.Status) {
+	var rows []string
+	for _, table := range schemas.Data {
+		if n := s.Rows[table.Name]; n > 0 && table.Merge != schemas.Changes && table.Merge != schemas.KeepFirst {
+			rows = append(rows, humanize.Comma(n)+" "+table.Name)
+		}
+	}
+	p.line("%s: %s", s.Warehouse, cmp.Or(strings.Join(rows, ", "), "no rows"))
+	formatSources(p, s.Sources)
+	if s.UnfinishedCount > 0 {
+		p.line("")
+		p.line("Unfinished walks (%s; all are in etl.cursors)", humanize.Comma(s.UnfinishedCount))
+	}
+	for _, w := range s.Unfinished {
+		p.row("  "+w.Kind, w.Target, outOf(w.Items, w.Expected)+" items", "started "+age(w.StartedAt), w.Stopped)
+	}
+	if s.UnavailableCount > 0 {
+		p.line("")
+		p.line("Unavailable targets (%s; all are in etl.unavailable)", humanize.Comma(s.UnavailableCount))
+	}
+	for _, u := range s.Unavailable {
+		p.row("  "+u.Kind, u.Target, age(u.CheckedAt), u.Reason)
+	}
+	p.line("")
+	p.line("Requests: %s this month", outOf(s.Spend.Month, s.Spend.MonthBudget))
+	for _, day := range s.Spend.Days {
+		p.row("  "+day.Day, outOf(day.Requests, s.Spend.DayBudget))
+	}
+	p.line("")
+	p.line("Last runs (UTC)")
+	for _, run := range s.Runs {
+		p.row("  "+clock(run.StartedAt), run.Command, run.Status, counted(run.Requests, "request"), counted(run.NewRows, "new row"), run.Reason)
+	}
+}
+
+func outOf(n int64, most *int64) string {
+	if most == nil {
+		return humanize.Comma(n)
+	}
+	return humanize.Comma(n) + " of " + humanize.Comma(*most)
+}
+
+// shownGaps is how many of a source's gaps a person is shown.
+const shownGaps = 3
+
+func formatSources(p *page, sources []load.SourceStatus) {
+	for _, s := range sources {
+		standing := "never complete"
+		if s.CompleteAt != nil {
+			standing = "complete as of " + age(*s.CompleteAt)
+		}
+		if s.TargetsLeft > 0 {
+			standing = humanize.Comma(s.TargetsLeft) + " left; " + standing
+		}
+		p.line("")
+		p.line("%s (%s): %s; %s", s.Name, s.Kind, counted(s.Targets, "target"), standing)
+		if s.Wanted == nil {
+			continue
+		}
+		p.line("  %s %s %s", clock(s.Wanted.Since), coverageBar(*s.Wanted, s.Gaps), clock(s.Wanted.Until))
+		for _, gap := range s.Gaps[:min(len(s.Gaps), shownGaps)] {
+			p.line("  not covered: %s to %s (%s)", clock(gap.Since), clock(gap.Until), span(gap.Until.Sub(gap.Since)))
+		}
+		if more := len(s.Gaps) - shownGaps; more > 0 {
+			p.line("  and %s; --json lists them", counted(int64(more), "more gap"))
+		}
+	}
+}
+
+// coverageBar draws a range in which even the smallest gap shows.
+func coverageBar(wanted load.Span, gaps []load.Span) string {
+	const width = 40
+	var missing interval.Set
+	for _, gap := range gaps {
+		missing = missing.Add(interval.Between(gap.Since, gap.Until))
+	}
+	whole, bar := interval.Between(wanted.Since, wanted.Until), ""
+	for i := range int64(width) {
+		cell := interval.Range{Since: whole.Since + whole.Seconds()*i/width, Until: whole.Since + whole.Seconds()*(i+1)/width}
+		switch missing.Gaps(cell).Seconds() {
+		case cell.Seconds():
+			bar += "█"
+		case 0:
+			bar += "·"
+		default:
+			bar += "▒"
+		}
+	}
+	return bar
+}

@@ -1,0 +1,162 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"sorsa-etl/extract/client"
+	"sorsa-etl/pipeline"
+	"sorsa-etl/schemas"
+)
+
+// shownProblems is how many of a source's problems a person is shown.
+const shownProblems = 10
+
+func formatSummary(s pipeline.Summary) string {
+	return render(func(p *page) {
+		for _, source := range s.Sources {
+			p.row(source.Name, source.Kind, describeSource(source))
+		}
+		for _, source := range s.Sources {
+			listProblems(p, source.Name, source.Problems, source.Unavailable+source.Failed+source.InvalidLines)
+		}
+		p.line("Rows: %s", describeRows(s))
+		if s.Rejects > 0 {
+			p.line("Skipped %s that could not be read; see etl.rejects.", counted(s.Rejects, "item"))
+		}
+		for _, warning := range s.Warnings {
+			p.line("Warning: %s", warning)
+		}
+		p.line("%s", describeEnd(s))
+		p.line("Next: %s", nextStep(s))
+	})
+}
+
+func describeSource(s pipeline.SourceSummary) string {
+	parts := []string{counted(s.Items, "item")}
+	if s.Kind == "import" {
+		if s.InvalidLines > 0 {
+			parts = append(parts, counted(s.InvalidLines, "invalid line"))
+		}
+		return strings.Join(parts, ", ")
+	}
+	parts = append(parts, counted(s.Requests, "request"))
+	passed := "fresh"
+	if s.Since != nil {
+		passed = "already covered"
+	}
+	var targets []string
+	for _, c := range []struct {
+		n    int64
+		what string
+	}{
+		{s.Fetched, "fetched"}, {s.Fresh, passed}, {s.Quiet, "unchanged"}, {s.Cut, "cut by the limit"}, {s.Unavailable, "unavailable"},
+		{s.Failed, "failed"}, {s.Left, "left"}, {s.InvalidLines, "invalid"}, {s.EmptyCells, "empty"},
+	} {
+		if c.n > 0 {
+			targets = append(targets, humanize.Comma(c.n)+" "+c.what)
+		}
+	}
+	switch {
+	case len(targets) > 0:
+		parts = append(parts, "targets: "+strings.Join(targets, ", "))
+	case s.Status == pipeline.Done:
+		parts = append(parts, "no targets")
+	default:
+		parts = append(parts, "not started")
+	}
+	if s.Since != nil {
+		parts = append(parts, clock(*s.Since)+" to "+clock(*s.Until)+" UTC")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func listProblems(p *page, source string, problems []pipeline.Problem, total int64) {
+	for _, problem := range problems[:min(len(problems), shownProblems)] {
+		p.line("  %s: %s: %s", problem.Type, problem.Target, problem.Reason)
+	}
+	if more := total - int64(min(len(problems), shownProblems)); more > 0 {
+		p.line("  %s has %s not shown; etl.unavailable lists the unavailable targets", source, counted(more, "problem"))
+	}
+}
+
+func describeRows(s pipeline.Summary) string {
+	var parts []string
+	for _, table := range schemas.Data {
+		count, changed := s.Tables[table.Name]
+		if !changed || table.Merge == schemas.Changes || table.Merge == schemas.KeepFirst {
+			continue
+		}
+		part := table.Name + " " + humanize.Comma(count.New) + " new"
+		if count.Updated > 0 {
+			part += ", " + humanize.Comma(count.Updated) + " updated"
+		}
+		parts = append(parts, part)
+	}
+	if len(parts) == 0 {
+		return "none new or updated"
+	}
+	return strings.Join(parts, "; ")
+}
+
+var endings = map[pipeline.Status]string{
+	pipeline.Done: "Done in", pipeline.Partial: "Finished with problems in", pipeline.Paused: "Paused after", pipeline.Interrupted: "Interrupted after",
+}
+
+func describeEnd(s pipeline.Summary) string {
+	end := fmt.Sprintf("%s %s", cmp.Or(endings[s.Status], "Stopped after"), span(time.Duration(s.Seconds*float64(time.Second))))
+	if len(s.Sources) > 0 && s.Sources[0].Kind == "import" {
+		return end + "."
+	}
+	end += fmt.Sprintf(": %s (%s)", counted(s.Requests, "request"), money(s.Dollars))
+	if s.RemainingRequests != nil {
+		end += ", " + humanize.Comma(*s.RemainingRequests) + " left on the key"
+	}
+	return end + "."
+}
+
+func nextStep(s pipeline.Summary) string {
+	again := "run the same command again to continue"
+	if s.RetryAt != nil {
+		again = "run the same command again after " + s.RetryAt.Format(time.DateTime) + " UTC"
+	}
+	switch {
+	case s.Status == pipeline.Done:
+		return fmt.Sprintf(`sorsa-etl sql "SHOW TABLES" --warehouse %s`, shellWord(relative(s.Warehouse)))
+	case s.Status == pipeline.Partial:
+		return "mend what is listed above and run it again; what is loaded is not paid for twice"
+	case s.Status == pipeline.KeyRefused:
+		return "check the key and its plan, then " + again
+	case s.Reason == client.ReasonQuota:
+		return "when the key has requests again, " + again
+	case s.Reason == pipeline.ReasonBudget && s.RetryAt == nil:
+		return again + ", or raise --max-requests"
+	default:
+		return again
+	}
+}
+
+func relative(path string) string {
+	if here, err := os.Getwd(); err == nil {
+		if below, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(below) {
+			return below
+		}
+	}
+	return path
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+func shellWord(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

@@ -1,0 +1,74 @@
+package commands
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"sorsa-etl/load"
+	"sorsa-etl/pipeline"
+)
+
+func (in *invocation) verifyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "verify", Usage: "check the warehouse against its promises",
+		Description: "Checks keys, references, history, cursors and coverage, and Parquet against the tables.\nExits 1 if something is wrong, and names the remedy.",
+		Flags: slices.Concat(
+			[]cli.Flag{switchFlag("repair", "first write again the Parquet files that are behind, missing or different")},
+			jobFlags("warehouse", "lock-wait", "views-root"), copies(jsonFlag)),
+		Action: in.verify,
+	}
+}
+
+var errUnsound = errors.New("the warehouse breaks a promise; the remedies are above")
+
+type verdict struct {
+	OK bool `json:"ok"`
+	// ComparedParquet is false when a run held the tables.
+	ComparedParquet bool           `json:"compared_parquet"`
+	Findings        []load.Finding `json:"findings"`
+}
+
+func (in *invocation) verify(c *cli.Context) error {
+	if c.Bool("repair") {
+		job, err := jobFrom(c)
+		if err == nil {
+			err = pipeline.Repair(c.Context, job, in.environment("verify"))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return in.withStore(c, func(store *load.Store) error {
+		findings, err := store.Verify(c.Context)
+		if err != nil {
+			return err
+		}
+		v := verdict{
+			OK:              !slices.ContainsFunc(findings, func(f load.Finding) bool { return !f.Harmless }),
+			ComparedParquet: store.FromParquet == nil, Findings: append([]load.Finding{}, findings...),
+		}
+		if err = in.print(c, v, v.format); err == nil && !v.OK {
+			return errUnsound
+		}
+		return err
+	})
+}
+
+func (v verdict) format(p *page) {
+	for _, f := range v.Findings {
+		label := "WRONG"
+		if f.Harmless {
+			label = "note"
+		}
+		p.line("%-5s %s", label, f.Problem)
+		p.line("      %s", f.Remedy)
+	}
+	switch {
+	case v.OK && v.ComparedParquet:
+		p.line("The warehouse is sound: keys, references, history, cursors, coverage and Parquet were checked.")
+	case v.OK:
+		p.line("parquet/ is sound. It was not compared with the tables, since sorsa.duckdb could not be opened.")
+	}
+}

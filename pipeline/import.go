@@ -1,0 +1,180 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"sorsa-etl/internal/saved"
+	"sorsa-etl/load"
+	"sorsa-etl/load/archive"
+	"sorsa-etl/schemas"
+	"sorsa-etl/transform"
+)
+
+// importKind is the kind that imported responses and their tweets are filed under.
+const importKind = "import"
+
+// Import is a set of files that other scripts saved.
+type Import struct {
+	// Files holds paths; "-" is standard input.
+	Files []string
+	// Name is the source that source_tweets shows.
+	Name string
+	// ObservedAt is when the files were saved. With the zero time, nothing that
+	// is stored is overwritten.
+	ObservedAt time.Time
+}
+
+// Run loads the files, by the same transformers and loader as a pull.
+func (im Import) Run(ctx context.Context, job Job, env Environment) (Summary, error) {
+	files := make([]*importedFile, len(im.Files))
+	for i, path := range im.Files {
+		var err error
+		if files[i], err = newImportedFile(path); err != nil {
+			return refused(err)
+		}
+	}
+	return inSession(ctx, job, env, func(s *session) error {
+		// Nothing is paid for, so batches close by size alone, and a rerun makes the same ones.
+		return s.recorded(0, func() error { return im.load(s, files) })
+	})
+}
+
+// importedFile is one file's progress and tally.
+type importedFile struct {
+	path, target string
+	size         int64
+	read         atomic.Int64
+	tally        tally
+}
+
+func newImportedFile(path string) (*importedFile, error) {
+	f := &importedFile{path: path, target: strings.ToValidUTF8(filepath.Base(path), "\uFFFD")}
+	f.tally.summary = SourceSummary{Name: path, Kind: importKind, Problems: []Problem{}}
+	if path == "-" {
+		return f, nil
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, &UsageError{err}
+	case info.IsDir():
+		return nil, Usagef("%s is a folder; name its files, as in %s", path, filepath.Join(path, "*.json"))
+	}
+	f.size = info.Size()
+	return f, nil
+}
+
+func (im Import) load(s *session, files []*importedFile) (err error) {
+	stopProgress := s.showProgress(func() []Progress { return []Progress{importProgress(files)} })
+	for _, f := range files {
+		if err = im.loadFile(s, f); err != nil {
+			break
+		}
+	}
+	err = worst(err, s.conveyor.flush())
+	stopProgress()
+	for _, f := range files {
+		summary := f.tally.summary
+		var fileErr error
+		if summary.InvalidLines > 0 || summary.Failed > 0 {
+			fileErr = ErrPartial
+		}
+		if !f.tally.ended {
+			fileErr = worst(fileErr, err)
+		}
+		summary.Status, summary.Targets = StatusOf(fileErr), 1
+		summary.Left = summary.left()
+		s.summary.Sources = append(s.summary.Sources, summary)
+		err = worst(err, fileErr)
+	}
+	return err
+}
+
+func importProgress(files []*importedFile) Progress {
+	p := Progress{Name: importKind, Started: true}
+	var read, size int64
+	for _, f := range files {
+		read, size = read+f.read.Load(), size+f.size
+		f.tally.update(func(s *SourceSummary) { p.Items, p.Ended = p.Items+s.Items, f.tally.ended })
+	}
+	if size > 0 {
+		p.Fraction = min(1, float64(read)/float64(size))
+	}
+	return p
+}
+
+// loadFile returns only what stops the whole import.
+func (im Import) loadFile(s *session, f *importedFile) error {
+	if err := s.conveyor.change(schemas.Targets.Put(schemas.Text(im.Name), schemas.Text(importKind), schemas.Text(f.target), schemas.Bool(true))); err != nil {
+		return err
+	}
+	pieces := 0
+	err := f.split(s.env.Stdin(), func(piece saved.Piece) error {
+		pieces++
+		return cmp.Or(context.Cause(s.ctx), s.conveyor.send(im.parcel(s, f, piece)))
+	})
+	switch {
+	case errors.Is(err, errConveyorBroken) || err != nil && s.ctx.Err() != nil:
+		return err
+	case err != nil:
+		f.tally.problem(failed, f.path, err.Error())
+	default:
+		f.tally.count(fetched, 1)
+		if pieces == 0 {
+			s.warn("%s holds nothing", f.path)
+		}
+	}
+	f.tally.end()
+	return nil
+}
+
+func (f *importedFile) split(stdin io.Reader, each func(saved.Piece) error) error {
+	if f.path == "-" {
+		return saved.Split(stdin, each)
+	}
+	file, err := os.Open(f.path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	return saved.Split(io.TeeReader(file, f), each)
+}
+
+// Write counts the bytes that have been read.
+func (f *importedFile) Write(p []byte) (int, error) {
+	f.read.Add(int64(len(p)))
+	return len(p), nil
+}
+
+func (im Import) parcel(s *session, f *importedFile, piece saved.Piece) *parcel {
+	line := "line " + strconv.Itoa(piece.Line)
+	p := &parcel{shape: transform.Saved, page: load.Page{Response: &archive.Response{
+		Kind: importKind, Target: f.target, Request: line, ObservedAt: im.ObservedAt, Accepted: true, Body: piece.Text,
+	}}}
+	if piece.Err != nil {
+		p.shape = transform.Unreadable(piece.Err)
+	}
+	p.inspect = func(result transform.Result) error {
+		s.note(result)
+		usable := max(0, result.Items-len(result.Rejects))
+		f.tally.update(func(summary *SourceSummary) {
+			summary.Items += int64(usable)
+			if usable == 0 && len(result.Rejects) > 0 {
+				summary.InvalidLines++
+				summary.addProblem("invalid", fmt.Sprintf("%s %s", f.path, line), result.Rejects[0].Reason)
+			}
+		})
+		return nil
+	}
+	return p
+}

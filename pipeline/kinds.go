@@ -1,0 +1,204 @@
+package pipeline
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"sorsa-etl/extract"
+	"sorsa-etl/internal/targets"
+	"sorsa-etl/schemas"
+	"sorsa-etl/transform"
+)
+
+// Family is how a kind's targets are read.
+type Family int
+
+const (
+	// Walk reads all that an endpoint has for each target, page after page.
+	Walk Family = iota
+	// Lookup reads a hundred targets in a request.
+	Lookup
+	// Feed reads the time ranges that are not yet covered.
+	Feed
+)
+
+// Never is the refresh of what is fetched only once.
+const Never = time.Duration(math.MaxInt64)
+
+const (
+	day     = 24 * time.Hour
+	week    = 7 * day
+	halfDay = 12 * time.Hour
+)
+
+// Kind is one thing that can be collected. Adding an endpoint is one of these.
+type Kind struct {
+	Name, About string
+	Takes       targets.Type
+	Family      Family
+	Endpoint    extract.Endpoint
+	Shape       transform.Shape
+	// Table is where its rows go, apart from the users and tweets that they name.
+	Table   *schemas.Table
+	Refresh time.Duration
+
+	// Owner is the column of Table that holds the target of a full list, whose
+	// end can end spells.
+	Owner string
+	// Count is the column of users or tweets that tells the target's size.
+	Count string
+	// PerPage is how many items a page holds; 0 if there is only ever one page.
+	PerPage int64
+	// NewestFirst lists can stop at what an earlier walk has read.
+	NewestFirst bool
+	// Public kinds have nothing to give for a protected account.
+	Public bool
+	// Second is what the kind needs besides its targets, and SecondIs its type.
+	Second   Second
+	SecondIs targets.Type
+}
+
+// Second names the setting that gives a kind its second input.
+type Second string
+
+// The settings that can be a second input.
+const (
+	SecondSubject Second = "subject"
+	SecondQuery   Second = "query"
+)
+
+// Kinds lists every kind, in the order of the documentation.
+var Kinds = []*Kind{
+	usersKind,
+	{Name: "timeline", About: "an account's tweets and retweets", Takes: targets.Account, Family: Feed, Endpoint: extract.UserTweets,
+		Shape: transform.Tweets, Table: schemas.Tweets, Public: true},
+	feed("mentions", "tweets that mention an account", targets.Account, extract.Mentions),
+	accounts("followers", "who follows an account", targets.Account, extract.Followers, schemas.Follows, "followed_id", "followers_count"),
+	accounts("following", "whom an account follows", targets.Account, extract.Follows, schemas.Follows, "follower_id", "followings_count"),
+	{Name: "verified-followers", About: "an account's verified followers", Takes: targets.Account, Endpoint: extract.VerifiedFollowers,
+		Shape: transform.VerifiedFollowers, Table: schemas.Follows, Refresh: week, PerPage: extract.UsersPerPage, Public: true},
+	fact("about", "an account's country and number of handle changes", extract.About, schemas.UserAbout),
+	fact("score", "Sorsa's influence score", extract.Score, schemas.Scores),
+	fact("score-changes", "how the score moved in a week and a month", extract.ScoreChanges, schemas.ScoreChanges),
+	fact("follower-stats", "indexed followers by category", extract.FollowersStats, schemas.FollowerStats),
+	related("top-followers", "the 20 highest-scoring followers", extract.TopFollowers, schemas.TopFollowers, "user_id", "follower_id"),
+	related("top-following", "the 20 highest-scoring accounts followed", extract.TopFollowing, schemas.TopFollowing, "user_id", "followed_id"),
+	related("new-followers", "indexed followers of the last seven days", extract.NewFollowers, schemas.NewFollows, "followed_id", "follower_id"),
+	related("new-following", "indexed accounts followed in the last seven days", extract.NewFollowing, schemas.NewFollows, "follower_id", "followed_id"),
+
+	tweetsKind,
+	{Name: "replies", About: "replies to a tweet", Takes: targets.Tweet, Endpoint: extract.Comments, Shape: transform.Tweets,
+		Table: schemas.Tweets, Refresh: halfDay, Count: "reply_count", PerPage: extract.TweetsPerPage, NewestFirst: true},
+	{Name: "quotes", About: "tweets that quote a tweet", Takes: targets.Tweet, Endpoint: extract.Quotes, Shape: transform.Tweets,
+		Table: schemas.Tweets, Refresh: halfDay, Count: "quote_count", PerPage: extract.TweetsPerPage},
+	{Name: "retweeters", About: "who retweeted a tweet", Takes: targets.Tweet, Endpoint: extract.Retweeters,
+		Shape: transform.Members(schemas.Retweeters, "tweet_id"), Table: schemas.Retweeters, Refresh: halfDay,
+		Owner: "tweet_id", Count: "retweet_count", PerPage: extract.TweetsPerPage},
+	{Name: "article", About: "the long-form article behind a tweet", Takes: targets.Tweet, Endpoint: extract.Article,
+		Shape: transform.ObservationBy(schemas.Articles, "author", "user_id"), Table: schemas.Articles, Refresh: Never},
+
+	feed("search", "tweets that match a query", targets.Query, extract.SearchTweets),
+	{Name: "user-search", About: "accounts that match a query", Takes: targets.Query, Endpoint: extract.SearchUsers,
+		Shape: transform.FoundUsers, Table: schemas.UserSources, Refresh: halfDay, PerPage: extract.TweetsPerPage},
+
+	feed("list-tweets", "tweets by a list's members", targets.List, extract.ListTweets),
+	accounts("list-members", "who is on a list", targets.List, extract.ListMembers, schemas.ListMembers, "list_id", ""),
+	accounts("list-followers", "who follows a list", targets.List, extract.ListFollowers, schemas.ListFollowers, "list_id", ""),
+
+	feed("community-tweets", "tweets in a community", targets.Community, extract.CommunityTweets),
+	accounts("community-members", "who is in a community", targets.Community, extract.CommunityMembers, schemas.CommunityMembers, "community_id", ""),
+	{Name: "community-search", About: "a community's tweets that match --query", Takes: targets.Community, Family: Feed,
+		Endpoint: extract.CommunitySearch, Shape: transform.Tweets, Table: schemas.Tweets, Second: SecondQuery, SecondIs: targets.Query},
+
+	{Name: "trends", About: "what is trending in a place", Takes: targets.Place, Endpoint: extract.Trends, Shape: transform.Trends, Table: schemas.Trends},
+	{Name: "space", About: "a Space, with its speakers and audience", Takes: targets.Space, Endpoint: extract.Spaces,
+		Shape: transform.ObservationBy(schemas.Spaces, "creator", "creator_id"), Table: schemas.Spaces, Refresh: halfDay},
+
+	check("check-follow", "does each account follow the --subject account?", extract.CheckFollow, targets.Account),
+	check("check-reply", "did each account reply to the --subject tweet?", extract.CheckComment, targets.Tweet),
+	check("check-retweet", "did each account retweet the --subject tweet?", extract.CheckRetweet, targets.Tweet),
+	check("check-quote", "did each account quote the --subject tweet?", extract.CheckQuoted, targets.Tweet),
+	check("check-member", "is each account in the --subject community?", extract.CheckMember, targets.Community),
+}
+
+var (
+	usersKind = &Kind{Name: "users", About: "profiles, 100 to a request", Takes: targets.Account, Family: Lookup,
+		Endpoint: extract.InfoBatch, Shape: transform.Users, Table: schemas.Users, Refresh: halfDay}
+	tweetsKind = &Kind{Name: "tweets", About: "tweets by id, 100 to a request", Takes: targets.Tweet, Family: Lookup,
+		Endpoint: extract.TweetInfoBulk, Shape: transform.Tweets, Table: schemas.Tweets, Refresh: Never}
+)
+
+func feed(name, about string, takes targets.Type, e extract.Endpoint) *Kind {
+	return &Kind{Name: name, About: about, Takes: takes, Family: Feed, Endpoint: e, Shape: transform.Tweets, Table: schemas.Tweets}
+}
+
+// accounts declares a full list of the accounts that belong to a target.
+func accounts(name, about string, takes targets.Type, e extract.Endpoint, table *schemas.Table, owner, count string) *Kind {
+	return &Kind{Name: name, About: about, Takes: takes, Endpoint: e, Shape: transform.Members(table, owner), Table: table,
+		Refresh: week, Owner: owner, Count: count, PerPage: extract.UsersPerPage, Public: takes == targets.Account}
+}
+
+// fact declares one answer about an account.
+func fact(name, about string, e extract.Endpoint, table *schemas.Table) *Kind {
+	return &Kind{Name: name, About: about, Takes: targets.Account, Endpoint: e, Shape: transform.Observation(table), Table: table, Refresh: week}
+}
+
+func related(name, about string, e extract.Endpoint, table *schemas.Table, owner, member string) *Kind {
+	return &Kind{Name: name, About: about, Takes: targets.Account, Endpoint: e, Shape: transform.Related(table, owner, member), Table: table, Refresh: week}
+}
+
+func check(name, about string, e extract.Endpoint, subject targets.Type) *Kind {
+	return &Kind{Name: name, About: about, Takes: targets.Account, Endpoint: e, Shape: transform.Check, Table: schemas.Checks,
+		Refresh: halfDay, Second: SecondSubject, SecondIs: subject}
+}
+
+// KindNamed returns a kind, or nil if there is none of that name.
+func KindNamed(name string) *Kind {
+	if i := slices.IndexFunc(Kinds, func(k *Kind) bool { return k.Name == name }); i >= 0 {
+		return Kinds[i]
+	}
+	return nil
+}
+
+// countTable is the table that holds the kind's Count column.
+func (k *Kind) countTable() *schemas.Table {
+	if k.Takes == targets.Account {
+		return schemas.Users
+	}
+	return schemas.Tweets
+}
+
+// countIn reads the kind's count from a profile. A timeline's is its tweets.
+func (k *Kind) countIn(a extract.Account) schemas.Cell {
+	count := int64(-1)
+	switch {
+	case k.Endpoint == extract.Followers:
+		count = a.Followers
+	case k.Endpoint == extract.Follows:
+		count = a.Following
+	case k.Endpoint == extract.UserTweets:
+		count = a.Tweets
+	}
+	if a.ID == 0 || count < 0 {
+		return schemas.Cell{}
+	}
+	return schemas.Int(count)
+}
+
+// Cadence says in a few words when the kind is fetched again.
+func (k *Kind) Cadence() string {
+	switch {
+	case k.Family == Feed:
+		return "feed"
+	case k.Refresh == Never:
+		return "refresh never"
+	case k.Refresh == 0:
+		return "refresh 0"
+	case k.Refresh%day == 0:
+		return fmt.Sprintf("refresh %dd", k.Refresh/day)
+	default:
+		return fmt.Sprintf("refresh %dh", k.Refresh/time.Hour)
+	}
+}

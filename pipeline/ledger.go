@@ -1,0 +1,114 @@
+package pipeline
+
+import (
+	"sync"
+	"time"
+
+	"sorsa-etl/load"
+)
+
+// ledger counts requests, and keeps the warehouse's count a little ahead of
+// them, so that a crash loop cannot outspend a budget. A kill forfeits what was
+// reserved; a clean end returns it.
+type ledger struct {
+	record func(time.Time, load.Spent) error
+	// recording keeps the calls of record apart, and in order.
+	recording sync.Mutex
+
+	mu  sync.Mutex
+	run int64
+	// spent is the totals of the windows that hold minute.
+	spent  load.Spent
+	minute time.Time
+	// reserved is how many more requests the warehouse already counts.
+	reserved, reservation, maxReservation int64
+	reservedAt                            time.Time
+	runAtReservation                      int64
+	// pastDay is the true total of a day that ended with a reservation open.
+	pastDay   time.Time
+	pastSpent load.Spent
+}
+
+// A reservation is about this much of the run's own pace.
+const (
+	reserveAhead   = 2 * time.Second
+	minReservation = 8
+)
+
+// turn moves the windows on to now. The caller holds mu.
+func (l *ledger) turn(now time.Time) {
+	minute := now.UTC().Truncate(time.Minute)
+	if !minute.After(l.minute) {
+		return
+	}
+	if minute.Truncate(day) != l.minute.Truncate(day) {
+		if l.run > 0 && l.pastDay.IsZero() {
+			l.pastDay, l.pastSpent = l.minute, l.spent
+		}
+		l.spent.Day = 0
+	}
+	if minute.Month() != l.minute.Month() || minute.Year() != l.minute.Year() {
+		l.spent.Month = 0
+	}
+	l.minute, l.spent.Minute, l.reserved = minute, 0, 0
+}
+
+// add counts requests, or takes them back. The caller holds mu.
+func (l *ledger) add(n int64) {
+	l.run += n
+	l.reserved -= n
+	l.spent = load.Spent{Minute: max(0, l.spent.Minute+n), Day: max(0, l.spent.Day+n), Month: max(0, l.spent.Month+n)}
+}
+
+// low reports whether it is time to reserve again. The caller holds mu.
+func (l *ledger) low() bool { return l.reserved*2 <= l.reservation }
+
+// reserve tops the reservation up, to no more than most.
+func (l *ledger) reserve(most int64) error {
+	l.recording.Lock()
+	defer l.recording.Unlock()
+	l.mu.Lock()
+	if !l.low() || l.reserved >= most {
+		l.mu.Unlock()
+		return nil
+	}
+	paced := float64(l.run-l.runAtReservation) * reserveAhead.Seconds() / max(time.Since(l.reservedAt).Seconds(), 0.001)
+	l.reservation = min(max(int64(paced), minReservation), l.maxReservation)
+	l.reservedAt, l.runAtReservation = time.Now(), l.run
+	// Never less than before: requests are still being taken against that.
+	ahead := max(min(l.reservation, most), l.reserved)
+	l.mu.Unlock()
+	return l.write(ahead)
+}
+
+// settle returns what was reserved and not used.
+func (l *ledger) settle() error {
+	l.recording.Lock()
+	defer l.recording.Unlock()
+	if l.reservedAt.IsZero() {
+		return nil
+	}
+	return l.write(0)
+}
+
+// write records the totals plus ahead. The caller holds recording.
+func (l *ledger) write(ahead int64) error {
+	l.mu.Lock()
+	minute, spent, run, pastDay, pastSpent := l.minute, l.spent, l.run, l.pastDay, l.pastSpent
+	l.pastDay = time.Time{}
+	l.mu.Unlock()
+	if !pastDay.IsZero() {
+		if err := l.record(pastDay, pastSpent); err != nil {
+			return err
+		}
+	}
+	if err := l.record(minute, load.Spent{Minute: spent.Minute + ahead, Day: spent.Day + ahead}); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.minute == minute {
+		l.reserved = run + ahead - l.run
+	}
+	return nil
+}

@@ -1,0 +1,257 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"sorsa-etl/extract/client"
+	"sorsa-etl/internal/mirror"
+	"sorsa-etl/load"
+	"sorsa-etl/load/archive"
+	"sorsa-etl/schemas"
+	"sorsa-etl/transform"
+)
+
+// session is the frame of every command that writes: it holds the warehouse,
+// records the run, publishes as it goes, and sums up.
+type session struct {
+	job Job
+	env Environment
+	// ctx ends when the run must stop asking for more.
+	ctx  context.Context
+	stop context.CancelCauseFunc
+
+	lock      *load.Lock
+	bucket    *mirror.Bucket
+	warehouse *load.Warehouse
+	conveyor  *conveyor
+
+	mu            sync.Mutex
+	summary       Summary
+	unknownFields []string
+}
+
+// inSession runs work with the warehouse locked and open.
+func inSession(ctx context.Context, job Job, env Environment, work func(*session) error) (Summary, error) {
+	s := &session{job: job, env: env, summary: NewSummary()}
+	s.ctx, s.stop = context.WithCancelCause(ctx)
+	defer s.stop(nil)
+	if job.MaxDuration > 0 {
+		limit := time.AfterFunc(job.MaxDuration, func() {
+			s.stop(&client.Pause{Reason: ReasonTimeLimit, Detail: "the time limit of " + job.MaxDuration.String() + " was reached"})
+		})
+		defer limit.Stop()
+	}
+	err := s.open()
+	if err == nil {
+		err = work(s)
+	}
+	// A statement that was interrupted reports that, and not why.
+	if cause := context.Cause(s.ctx); cause != nil && errors.Is(err, context.Canceled) {
+		err = cause
+	}
+	err = worst(err, s.close())
+	s.summary.Conclude(err)
+	return s.summary, err
+}
+
+func (s *session) open() (err error) {
+	if s.job.Publish != "" {
+		if err := mirror.CheckURL(s.job.Publish); err != nil {
+			return err
+		}
+	}
+	if s.lock, err = acquire(s.ctx, s.job, s.env); err != nil {
+		return err
+	}
+	s.summary.Warehouse = string(s.lock.Folder)
+	if s.job.Publish != "" {
+		if err := s.syncWithBucket(); err != nil {
+			return err
+		}
+	}
+	s.warehouse, err = s.lock.Open(s.ctx, s.loadOptions())
+	return err
+}
+
+func acquire(ctx context.Context, job Job, env Environment) (*load.Lock, error) {
+	folder, err := load.FolderAt(job.Warehouse)
+	if err != nil {
+		return nil, err
+	}
+	return load.Acquire(ctx, folder, holder(env), job.LockWait, func(other string) {
+		env.Log.Info("waiting for the warehouse", "holder", other, "for_up_to", job.LockWait)
+	})
+}
+
+func holder(env Environment) string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf("sorsa-etl %s (PID %d on %s, since %s)", env.Command, os.Getpid(), host, time.Now().UTC().Format(time.RFC3339))
+}
+
+func (s *session) loadOptions() load.Options {
+	return load.Options{Log: s.env.Log, ViewsRoot: s.job.ViewsRoot}
+}
+
+func (s *session) close() (err error) {
+	if s.warehouse != nil {
+		err = s.warehouse.Close()
+	}
+	if s.bucket != nil {
+		if err := s.bucket.Release(context.WithoutCancel(s.ctx)); err != nil {
+			s.env.Log.Warn("the lease on the bucket will expire by itself", "error", err)
+		}
+	}
+	if s.lock != nil {
+		err = cmp.Or(err, s.lock.Release())
+	}
+	return err
+}
+
+// recorded runs work as a run of etl.runs, with the conveyor going. However it
+// ends, what was paid for is committed and published.
+func (s *session) recorded(maxWait time.Duration, work func() error) error {
+	s.summary.RunID = s.warehouse.NextID()
+	publisher, err := s.startPublisher()
+	if err != nil {
+		return err
+	}
+	if err := s.warehouse.Commit(s.runRow(false)); err != nil {
+		publisher.stop()
+		return err
+	}
+	s.conveyor = startConveyor(s.warehouse, maxWait, s.stamp, func(err error) { s.stop(&fatalError{err}) })
+	err = work()
+	if loadErr := s.conveyor.close(); loadErr != nil {
+		err = loadErr
+	}
+	publisher.stop()
+
+	s.countRows()
+	s.summary.Conclude(err)
+	if recordErr := s.warehouse.Commit(s.runRow(true)); recordErr != nil {
+		return worst(err, recordErr)
+	}
+	return worst(err, s.publish())
+}
+
+func (s *session) stamp(r *archive.Response) {
+	r.ID, r.RunID = s.warehouse.NextID(), s.summary.RunID
+	r.ReceivedAt = time.UnixMicro(r.ID)
+	if r.Kind != importKind {
+		r.ObservedAt = r.ReceivedAt
+	}
+}
+
+func (s *session) countRows() {
+	s.summary.Tables = s.warehouse.Loaded()
+	for _, count := range s.summary.Tables {
+		s.summary.NewRows += count.New
+		s.summary.UpdatedRows += count.Updated
+	}
+}
+
+func (s *session) runRow(finished bool) schemas.Change {
+	sum := &s.summary
+	cells := []schemas.Cell{schemas.Int(sum.RunID), schemas.Text(s.env.Command), schemas.Text(s.env.Version), schemas.Time(sum.StartedAt),
+		{Int: s.job.Budget.Day, Known: s.job.Budget.Day > 0}, {Int: s.job.Budget.Month, Known: s.job.Budget.Month > 0}}
+	if finished {
+		cells = append(cells, schemas.Time(time.Now()), schemas.Text(string(sum.Status)), schemas.Text(strings.ToValidUTF8(sum.Message, "\uFFFD")),
+			schemas.Int(sum.Requests), schemas.Int(sum.NewRows), schemas.Int(sum.UpdatedRows))
+	}
+	return schemas.Runs.Put(cells...)
+}
+
+// maxWarnings keeps the summary short; the log has them all.
+const maxWarnings = 50
+
+func (s *session) warn(format string, args ...any) {
+	warning := fmt.Sprintf(format, args...)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.summary.Warnings) < maxWarnings {
+		s.summary.Warnings = append(s.summary.Warnings, warning)
+	} else {
+		s.env.Log.Warn(warning)
+	}
+}
+
+// note adds what a response held to the summary. Each unknown field is reported once.
+func (s *session) note(result transform.Result) {
+	if len(result.Rejects)+len(result.UnknownFields) == 0 {
+		return
+	}
+	s.mu.Lock()
+	s.summary.Rejects += int64(len(result.Rejects))
+	var unreported []string
+	for _, field := range result.UnknownFields {
+		if len(s.unknownFields) < maxWarnings && !slices.Contains(s.unknownFields, field) {
+			s.unknownFields, unreported = append(s.unknownFields, field), append(unreported, field)
+		}
+	}
+	s.mu.Unlock()
+	for _, field := range unreported {
+		s.warn("the field %.80s has no column; it is kept only in parquet/responses", field)
+	}
+}
+
+// severity orders the ways that a run can end. A pause outranks failed targets,
+// since running again is what both call for.
+var severity = []Status{Done, Partial, Paused, Invalid, KeyRefused, Interrupted, Failed}
+
+// worst returns the more severe error, or the first of two that are alike.
+func worst(a, b error) error {
+	if slices.Index(severity, StatusOf(b)) > slices.Index(severity, StatusOf(a)) {
+		return b
+	}
+	return a
+}
+
+// showProgress reports what snapshot gives until the returned function is called.
+func (s *session) showProgress(snapshot func() []Progress) (stop func()) {
+	if s.env.Progress == nil {
+		return func() {}
+	}
+	ticker := every(250*time.Millisecond, false, func() { s.env.Progress(snapshot()) })
+	return func() {
+		ticker.stop()
+		s.env.Progress(snapshot())
+	}
+}
+
+// ticker repeats work in the background.
+type ticker struct {
+	stopping chan struct{}
+	running  sync.WaitGroup
+}
+
+func every(period time.Duration, atOnce bool, work func()) *ticker {
+	t := &ticker{stopping: make(chan struct{})}
+	t.running.Go(func() {
+		if atOnce {
+			work()
+		}
+		for {
+			select {
+			case <-t.stopping:
+				return
+			case <-time.After(period):
+				work()
+			}
+		}
+	})
+	return t
+}
+
+// stop waits for work that has begun.
+func (t *ticker) stop() {
+	close(t.stopping)
+	t.running.Wait()
+}
