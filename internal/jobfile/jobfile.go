@@ -3,29 +3,17 @@
 package jobfile
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"sorsa-etl/internal/settings"
 	"sorsa-etl/pipeline"
 )
-
-// MaxBytes is the largest job file. Long lists of targets belong in a file.
-const MaxBytes = 256 << 10
-
-// maxBrackets bounds the nesting that the parser is given.
-const maxBrackets = 2000
 
 // Read parses a job file. Its errors are one line, with the place.
 func Read(path string) (pipeline.Job, error) {
@@ -40,19 +28,15 @@ func Read(path string) (pipeline.Job, error) {
 func Parse(path string, text []byte) (pipeline.Job, error) {
 	r := &reader{path: path, job: pipeline.NewJob(), anchors: make(map[string]ast.Node)}
 	r.job.Warehouse = r.resolve(r.job.Warehouse)
-	file, err := parser.ParseBytes(text, 0)
+	root, err := document(path, text)
 	if err != nil {
-		return r.job, r.syntaxError(err)
+		return r.job, err
 	}
-	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })
-	if len(documents) != 1 {
-		return r.job, fmt.Errorf("%s should hold one job; `sorsa-etl init` writes an example", path)
-	}
-	for _, node := range ast.Filter(ast.AnchorType, documents[0].Body) {
+	for _, node := range ast.Filter(ast.AnchorType, root) {
 		anchor := node.(*ast.AnchorNode)
 		r.anchors[anchor.Name.GetToken().Value] = anchor.Value
 	}
-	if err := r.readJob(documents[0].Body); err != nil {
+	if err := r.readJob(root); err != nil {
 		return r.job, err
 	}
 	if len(r.job.Sources) == 0 {
@@ -61,43 +45,10 @@ func Parse(path string, text []byte) (pipeline.Job, error) {
 	return r.job, nil
 }
 
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the job: %w", err)
-	}
-	defer func() { _ = file.Close() }()
-	decoded, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxBytes+1))
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(decoded))
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("read the job: %w", err)
-	case len(decoded) > MaxBytes || strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets:
-		return nil, fmt.Errorf("%s is larger than %d KiB or has more than %d brackets; keep long lists in a file of their own", path, MaxBytes>>10, maxBrackets)
-	}
-	return []byte(text), nil
-}
-
 type reader struct {
 	path    string
 	job     pipeline.Job
 	anchors map[string]ast.Node
-}
-
-func (r *reader) syntaxError(err error) error {
-	syntax, ok := errors.AsType[yaml.Error](err)
-	if !ok || syntax.GetToken() == nil {
-		return fmt.Errorf("%s is not valid YAML: %w", r.path, err)
-	}
-	hint := ""
-	if strings.Contains(syntax.GetMessage(), "@") {
-		hint = `; put a handle in quotes, as in "@duckdb", or leave the @ out`
-	}
-	return fmt.Errorf("%s:%d: not valid YAML: %s%s", r.path, syntax.GetToken().Position.Line, syntax.GetMessage(), hint)
-}
-
-func (r *reader) errorAt(node ast.Node, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %w", r.path, node.GetToken().Position.Line, fmt.Errorf(format, args...))
 }
 
 // resolve makes a path relative to the job file, since cron's folder is arbitrary.
@@ -118,10 +69,10 @@ func (r *reader) readJob(node ast.Node) error {
 			return r.readSources(entry)
 		case "budget":
 			return r.eachEntry(entry.Value, func(key string, entry *ast.MappingValueNode) error {
-				return set(r, settings.Job, &r.job, "budget."+key, entry)
+				return set(r, settings.Job, &r.job, "budget."+key, entry, jobKeys)
 			})
 		default:
-			return set(r, settings.Job, &r.job, key, entry, "sources", "budget")
+			return set(r, settings.Job, &r.job, key, entry, jobKeys)
 		}
 	})
 }
@@ -149,7 +100,7 @@ func (r *reader) readSource(node ast.Node) (s pipeline.Source, err error) {
 		case "targets":
 			s.Targets, err = r.readTargets(entry)
 		default:
-			err = set(r, settings.Source, &s, key, entry, "kind", "targets")
+			err = set(r, settings.Source, &s, key, entry, sourceKeys)
 		}
 		return err
 	})
@@ -195,11 +146,11 @@ func (r *reader) readTargets(entry *ast.MappingValueNode) (targets []string, err
 	return targets, nil
 }
 
-// set applies one entry. others are the keys that the caller reads itself.
-func set[T any](r *reader, all []settings.Setting[T], into *T, key string, entry *ast.MappingValueNode, others ...string) error {
+// set applies one entry. valid holds the keys that its place allows.
+func set[T any](r *reader, all []settings.Setting[T], into *T, key string, entry *ast.MappingValueNode, valid []string) error {
 	i := slices.IndexFunc(all, func(s settings.Setting[T]) bool { return s.Key == key && key != "" })
 	if i < 0 {
-		return r.errorAt(entry.Key, "%s", unknownKey(key, all, others))
+		return r.errorAt(entry.Key, "%s", unknownKey(key, all, valid))
 	}
 	text, err := r.scalar(entry.Value, key)
 	if err != nil {
@@ -212,28 +163,4 @@ func set[T any](r *reader, all []settings.Setting[T], into *T, key string, entry
 		return r.errorAt(entry.Key, "%s: %w", key, err)
 	}
 	return nil
-}
-
-func unknownKey[T any](key string, all []settings.Setting[T], names []string) string {
-	switch spelled := strings.ReplaceAll(strings.ToLower(key), "_", "-"); {
-	case strings.Contains(spelled, "key"):
-		return "the API key never goes in a job file; set SORSA_API_KEY, or use --api-key-file"
-	case key == "refetch":
-		return "refetch is only a flag, since a job that had it would pay again at every run"
-	}
-	for _, s := range all {
-		if s.Flag == strings.ReplaceAll(key, "_", "-") {
-			return fmt.Sprintf("unknown key %q; did you mean %s?", key, s.Key)
-		}
-		if s.Key != "" {
-			names = append(names, s.Key)
-		}
-	}
-	if slices.ContainsFunc(settings.Source, func(s settings.Setting[pipeline.Source]) bool { return s.Key == key }) {
-		return key + " belongs to a source; indent it under one"
-	}
-	if slices.ContainsFunc(settings.Job, func(s settings.Setting[pipeline.Job]) bool { return s.Key == key }) {
-		return key + " belongs to the whole job; move it to the top level"
-	}
-	return fmt.Sprintf("unknown key %.40q; did you mean %s?", key, settings.Nearest(key, names))
 }

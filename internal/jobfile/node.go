@@ -62,11 +62,13 @@ func (r *reader) scalar(node ast.Node, what string) (string, error) {
 		}
 		return n.Value, nil
 	case *ast.LiteralNode:
-		return n.Value.Value, nil
+		return r.scalar(n.Value, what)
 	case *ast.NullNode:
 		return "", r.errorAt(node, `%s has no value; a # starts a comment, so put "#tag" in quotes`, what)
 	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
 		return n.GetToken().Value, nil
+	case *ast.AliasNode:
+		return "", r.errorAt(node, "%s starts with *, which names an anchor that is not there; put it in quotes", what)
 	default:
 		return "", r.errorAt(node, "%s takes one value; put it in quotes if it has a colon, a comma or brackets", what)
 	}

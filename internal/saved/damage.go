@@ -51,7 +51,7 @@ func (s *splitter) notAnObject() Piece {
 // a value starts no further in than this one did.
 func (s *splitter) broken(cause error) Piece {
 	indent := s.column
-	piece := s.take(min(len(s.restOfLine()), MaxObjectBytes), cause)
+	piece := s.take(min(len(bytes.TrimSuffix(s.restOfLine(), []byte("\r"))), MaxObjectBytes), cause)
 	s.damaged = true
 	for s.more() {
 		line := s.restOfLine()

@@ -52,7 +52,7 @@ type (
 
 // Job lists the settings of a job as a whole.
 var Job = []Setting[job]{
-	{Flag: "warehouse", Key: "warehouse", Usage: "the warehouse's folder `DIR`", Default: "warehouse", IsPath: true,
+	{Flag: "warehouse", Key: "warehouse", Usage: "keep the warehouse in the folder `DIR`", Default: "warehouse", IsPath: true,
 		Set: into(path, func(j *job) *string { return &j.Warehouse })},
 	{Flag: "max-requests", Key: "budget.run", Usage: "pause after `N` requests in this run", Default: "1000",
 		Set: into(Count, func(j *job) *int64 { return &j.Budget.Run })},
@@ -71,11 +71,11 @@ var Job = []Setting[job]{
 	{Flag: "price", Key: "price", Usage: "`DOLLARS` that your plan charges for one request", Default: "0.0049",
 		Set: into(positive, func(j *job) *float64 { return &j.Price })},
 	{Flag: "publish", Key: "publish", Usage: "mirror parquet/ to the `URL` s3://bucket/prefix, and restore from it",
-		Set: into(someText, func(j *job) *string { return &j.Publish })},
+		Set: into(bucketURL, func(j *job) *string { return &j.Publish })},
 	{Flag: "limiter", Key: "limiter", Usage: "share each key's rate between machines through the `URL` redis://host",
-		Set: into(someText, func(j *job) *string { return &j.Limiter })},
+		Set: into(Text, func(j *job) *string { return &j.Limiter })},
 	{Flag: "views-root", Key: "views_root", Usage: "the `PATH` at which readers of views.duckdb see parquet/, if elsewhere",
-		Set: into(someText, func(j *job) *string { return &j.ViewsRoot })},
+		Set: into(Text, func(j *job) *string { return &j.ViewsRoot })},
 }
 
 func isFeed(k *pipeline.Kind) bool { return k.Family == pipeline.Feed }
@@ -83,19 +83,19 @@ func isFeed(k *pipeline.Kind) bool { return k.Family == pipeline.Feed }
 // Source lists the settings of one source.
 var Source = []Setting[source]{
 	{Flag: "name", Key: "name", Usage: "the source's `NAME` in source_tweets and status", Default: "the kind",
-		Set: into(someText, func(s *source) *string { return &s.Name })},
+		Set: into(Text, func(s *source) *string { return &s.Name })},
 	{Flag: "file", Key: "file", Usage: "read targets from `FILE`: a list, CSV or .xlsx; - is standard input", IsPath: true,
 		Set: into(path, func(s *source) *string { return &s.File })},
 	{Flag: "column", Key: "column", Usage: "the `COLUMN` of the file or query that holds the targets",
-		Set: into(someText, func(s *source) *string { return &s.Column })},
+		Set: into(Text, func(s *source) *string { return &s.Column })},
 	{Flag: "sql", Key: "sql", Usage: "read targets from a `QUERY` on the warehouse",
-		Set: into(someText, func(s *source) *string { return &s.SQL })},
+		Set: into(Text, func(s *source) *string { return &s.SQL })},
 	{Flag: "allow-rounded-ids", Key: "allow_rounded_ids", Usage: "go ahead with ids that look rounded by a float or a spreadsheet",
 		Set: into(truth, func(s *source) *bool { return &s.AllowRoundedIDs }), For: func(*pipeline.Kind) bool { return true }},
-	{Flag: "subject", Key: "subject", Usage: "checks: the account, tweet or community `TARGET` that they are about",
-		Set: into(someText, func(s *source) *string { return &s.Subject })},
-	{Flag: "query", Key: "query", Usage: "community-search: the `QUERY`",
-		Set: into(someText, func(s *source) *string { return &s.Query })},
+	{Flag: "subject", Key: "subject", Usage: "checks: ask about the account, tweet or community `SUBJECT`",
+		Set: into(Text, func(s *source) *string { return &s.Subject })},
+	{Flag: "query", Key: "query", Usage: "community-search: search each community for `QUERY`",
+		Set: into(Text, func(s *source) *string { return &s.Query })},
 	{Flag: "since", Key: "since", Usage: "feeds: start at `T`, a date, a timestamp or an age", Default: "7d",
 		Set: into(Moment, func(s *source) *pipeline.Moment { return &s.Since }), For: isFeed},
 	{Flag: "until", Key: "until", Usage: "feeds: stop before `T`", Default: "now",

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"sorsa-etl/internal/mirror"
 	"sorsa-etl/pipeline"
 )
 
@@ -106,8 +107,8 @@ func truth(text string) (bool, error) {
 	return false, errors.New("give true or false")
 }
 
-// someText refuses what an unset shell variable expands to.
-func someText(text string) (string, error) {
+// Text reads any text but the empty one, which is what an unset shell variable expands to.
+func Text(text string) (string, error) {
 	if strings.TrimSpace(text) == "" {
 		return "", errors.New("it is empty")
 	}
@@ -115,6 +116,8 @@ func someText(text string) (string, error) {
 }
 
 func path(text string) (string, error) {
-	_, err := someText(text)
+	_, err := Text(text)
 	return text, err
 }
+
+func bucketURL(text string) (string, error) { return text, mirror.CheckURL(text) }

@@ -1,0 +1,80 @@
+package jobfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxBytes is the largest job file. Long lists of targets belong in a file.
+const MaxBytes = 256 << 10
+
+// maxBrackets bounds the nesting that the parser is given.
+const maxBrackets = 2000
+
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the job: %w; `sorsa-etl init` writes one", err)
+	}
+	defer func() { _ = file.Close() }()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("read the job: %w", err)
+	}
+	return text, nil
+}
+
+// A job that was copied from a web page is indented with no-break spaces.
+var plainSpace = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
+
+// document returns the root of the one YAML document in a text.
+func document(path string, raw []byte) (ast.Node, error) {
+	text := plainSpace.Replace(string(raw))
+	if len(raw) > MaxBytes || strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
+		return nil, fmt.Errorf("%s is larger than %d KiB or has more than %d brackets; keep long lists in a file of their own", path, MaxBytes>>10, maxBrackets)
+	}
+	file, err := parser.ParseBytes([]byte(text), 0)
+	if err != nil {
+		return nil, syntaxError(path, text, err)
+	}
+	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })
+	if len(documents) != 1 {
+		return nil, fmt.Errorf("%s should hold one job; `sorsa-etl init` writes an example", path)
+	}
+	return documents[0].Body, nil
+}
+
+func syntaxError(path, text string, err error) error {
+	syntax, ok := errors.AsType[yaml.Error](err)
+	if !ok || syntax.GetToken() == nil {
+		return fmt.Errorf("%s is not valid YAML: %w", path, err)
+	}
+	message, number := strings.Join(strings.Fields(syntax.GetMessage()), " "), syntax.GetToken().Position.Line
+	lines := strings.Split(text, "\n")
+	return fmt.Errorf("%s:%d: not valid YAML: %.200s%s", path, number, message, syntaxHint(message, lines[max(1, min(number, len(lines)))-1]))
+}
+
+func syntaxHint(message, line string) string {
+	switch {
+	case strings.Contains(message, "@"):
+		return `; put a handle in quotes, as in "@duckdb", or leave the @ out`
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return "; indent with spaces, not tabs"
+	case strings.Contains(line, `\`):
+		return "; put a value that has a backslash in single quotes"
+	case strings.Contains(message, "already defined"):
+		return "; give each key once, and start each source with a dash"
+	default:
+		return "; check the indentation, and put a value that has a colon, a # or quotes in single quotes"
+	}
+}
