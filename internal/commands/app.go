@@ -10,7 +10,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -44,17 +43,21 @@ type invocation struct {
 // Run runs the command that args name, and reports its error.
 func (p Process) Run(ctx context.Context, args []string) error {
 	in := &invocation{Process: p}
-	in.logTo(p.Stderr)
 	app := in.app()
-	line, err := flagsFirst(app, args)
+	line, err := readCommandLine(app, args)
+	in.jsonLogs = line.has("log-format=json")
+	in.logTo(p.Stderr)
 	if err == nil {
-		err = app.RunContext(ctx, append([]string{app.Name}, line...))
+		args, err = line.ordered(app)
+	}
+	if err == nil {
+		err = app.RunContext(ctx, append([]string{app.Name}, args...))
 	}
 	if err != nil && ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		in.reportError(err, args)
+		in.reportError(err, line.has("json", "json=true", "json=True", "json=1"))
 	}
 	return err
 }
@@ -78,20 +81,17 @@ func (in *invocation) app() *cli.App {
 	}
 	for _, command := range app.Commands {
 		// Otherwise a target named help or h would be taken for a command.
-		command.HideHelpCommand, command.OnUsageError, command.Before = true, usageError, in.before
+		command.HideHelpCommand, command.OnUsageError, command.Before = true, usageError, checkCommon
 	}
 	return app
 }
 
-func usageError(_ *cli.Context, err error, _ bool) error { return &pipeline.UsageError{Err: err} }
+func usageError(c *cli.Context, err error, _ bool) error {
+	return pipeline.Usagef("%w; see `sorsa-etl %s --help`", err, c.Command.Name)
+}
 
-func (in *invocation) before(c *cli.Context) error {
-	switch format := c.String(logFormatFlag.Name); format {
-	case "json":
-		in.jsonLogs = true
-		in.logTo(in.Stderr)
-	case "", "text":
-	default:
+func checkCommon(c *cli.Context) error {
+	if format := c.String(logFormatFlag.Name); c.IsSet(logFormatFlag.Name) && format != "text" && format != "json" {
 		return pipeline.Usagef("--log-format is text or json, not %q", format)
 	}
 	if c.Command.ArgsUsage == "" && c.NArg() > 0 {
@@ -115,8 +115,8 @@ func (in *invocation) logTo(w io.Writer) {
 
 // reportError says in one line why a command did not end as done. With --json
 // there is always an object on standard output, however early it failed.
-func (in *invocation) reportError(err error, args []string) {
-	if !in.reported && slices.Contains(args, "--json") {
+func (in *invocation) reportError(err error, wantsJSON bool) {
+	if wantsJSON && !in.reported {
 		summary := pipeline.NewSummary()
 		summary.Conclude(err)
 		_ = in.printJSON(summary)

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -41,7 +42,7 @@ func (in *invocation) collect(c *cli.Context, job pipeline.Job, command string) 
 	if dryRun {
 		return in.dryRun(c, job, env)
 	}
-	return in.report(c, env, func(env pipeline.Environment) (pipeline.Summary, error) { return pipeline.Run(c.Context, job, env) })
+	return in.report(c, pipeline.Run, job, env)
 }
 
 // keep copies a stream to a nameless file, so that it can be read twice.
@@ -54,16 +55,20 @@ func keep(stream io.Reader) (*os.File, error) {
 	return file, errors.Join(err, os.Remove(file.Name()))
 }
 
+type work func(context.Context, pipeline.Job, pipeline.Environment) (pipeline.Summary, error)
+
 // report runs work with progress, and then gives its summary in the forms asked for.
-func (in *invocation) report(c *cli.Context, env pipeline.Environment, work func(pipeline.Environment) (pipeline.Summary, error)) error {
+func (in *invocation) report(c *cli.Context, work work, job pipeline.Job, env pipeline.Environment) error {
 	metricsFile := c.String(metricsFlag.Name)
 	if err := checkMetricsFile(metricsFile); err != nil {
 		return err
 	}
 	progress := in.newProgress()
 	env.Progress, env.Log = progress.show, in.log
-	summary, err := work(env)
+	summary, err := work(c.Context, job, env)
 	progress.close()
+	// A refused run must land in the same metric series as the others.
+	summary.Warehouse = cmp.Or(summary.Warehouse, job.Warehouse)
 
 	var printErr error
 	switch {

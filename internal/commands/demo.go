@@ -13,7 +13,6 @@ import (
 	"sorsa-etl/extract/client"
 	"sorsa-etl/internal/jobfile"
 	"sorsa-etl/internal/sandbox"
-	"sorsa-etl/internal/settings"
 	"sorsa-etl/load"
 	"sorsa-etl/pipeline"
 )
@@ -39,7 +38,7 @@ func (in *invocation) demoCommand() *cli.Command {
 	return &cli.Command{
 		Name: "demo", Usage: "run a whole job against the built-in sandbox; needs no key",
 		Description: "It never reaches the real API, and its data is invented. Run it twice to see how little the second run buys.",
-		Flags:       append([]cli.Flag{&cli.StringFlag{Name: "warehouse", Usage: "the warehouse's folder `DIR`", Value: "demo-warehouse"}}, copies(jsonFlag)...),
+		Flags:       append([]cli.Flag{&cli.StringFlag{Name: "warehouse", Usage: "keep the warehouse in the folder `DIR`", Value: "demo-warehouse"}}, copies(jsonFlag)...),
 		Action:      in.demo,
 	}
 }
@@ -50,13 +49,10 @@ func (in *invocation) demo(c *cli.Context) error {
 		return err
 	}
 	job.Warehouse = c.String("warehouse")
-	if err := apply(c, settings.Job, &job); err != nil {
+	if err := applyToJob(c, &job); err != nil {
 		return err
 	}
-	folder, err := load.FolderAt(job.Warehouse)
-	if err != nil {
-		return err
-	}
+	folder := load.Folder(job.Warehouse)
 	config := sandbox.Realistic()
 	config.Latency = demoLatency
 	if config.Now, err = demoEpoch(c.Context, folder); err != nil {
@@ -73,7 +69,7 @@ func (in *invocation) demo(c *cli.Context) error {
 		return err
 	}
 	in.log.Info("running the demo job against a simulated API: no key, no cost, invented data")
-	err = in.report(c, env, func(env pipeline.Environment) (pipeline.Summary, error) { return pipeline.Run(c.Context, job, env) })
+	err = in.report(c, pipeline.Run, job, env)
 	if err != nil || c.Bool(jsonFlag.Name) {
 		return err
 	}

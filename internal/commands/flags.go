@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
+	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -82,7 +84,33 @@ func apply[T any](c *cli.Context, all []settings.Setting[T], into *T) error {
 // jobFrom returns a job without sources, from the defaults and the flags.
 func jobFrom(c *cli.Context) (pipeline.Job, error) {
 	job := pipeline.NewJob()
-	return job, apply(c, settings.Job, &job)
+	err := applyToJob(c, &job)
+	return job, err
+}
+
+// applyToJob applies the flags, and makes the warehouse's path absolute.
+func applyToJob(c *cli.Context, job *pipeline.Job) error {
+	if err := apply(c, settings.Job, job); err != nil {
+		return err
+	}
+	folder, err := load.FolderAt(job.Warehouse)
+	if err != nil {
+		return err
+	}
+	job.Warehouse = string(folder)
+	return checkWarehouse(job.Warehouse)
+}
+
+func checkWarehouse(path string) error {
+	switch info, err := os.Stat(path); {
+	case err == nil && !info.IsDir(), errors.Is(err, syscall.ENOTDIR):
+		return pipeline.Usagef("the warehouse %s is not a folder; give the folder that holds sorsa.duckdb, or a new one", path)
+	case strings.Contains(path, "?"):
+		// It takes the rest for a URL's query, and puts its log in a folder that is not there.
+		return pipeline.Usagef("DuckDB cannot write in %s; give a warehouse path without a question mark", path)
+	default:
+		return nil
+	}
 }
 
 // withStore opens the warehouse that the flags name, and says so if it can
@@ -92,11 +120,7 @@ func (in *invocation) withStore(c *cli.Context, read func(*load.Store) error) er
 	if err != nil {
 		return err
 	}
-	folder, err := load.FolderAt(job.Warehouse)
-	if err != nil {
-		return err
-	}
-	store, err := load.OpenReadOnly(c.Context, folder)
+	store, err := load.OpenReadOnly(c.Context, load.Folder(job.Warehouse))
 	if err != nil {
 		return err
 	}

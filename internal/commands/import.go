@@ -1,7 +1,9 @@
 package commands
 
 import (
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -16,32 +18,41 @@ func (in *invocation) importCommand() *cli.Command {
 		Description: "Takes whole responses, bare tweets or users, or arrays of them, as JSON or JSON Lines, gzipped or not.\n" +
 			"- is standard input. A bad line is reported by number, and the rest loads.",
 		Flags: slices.Concat([]cli.Flag{
-			&cli.StringFlag{Name: "observed-at", Usage: "the time `T` when the files were saved; without it, nothing stored is overwritten"},
+			&cli.StringFlag{Name: "observed-at", Usage: "the time `T` when the files were saved, or now; without it, nothing stored is overwritten"},
 			&cli.StringFlag{Name: "name", Usage: "the source's `NAME` in source_tweets", Value: "import"},
 		}, jobFlags("warehouse", "lock-wait", "publish", "views-root"), reportFlags()),
 		Action: in.importFiles,
 	}
 }
 
-func (in *invocation) importFiles(c *cli.Context) error {
-	files := pipeline.Import{Files: c.Args().Slice(), Name: c.String("name")}
-	if len(files.Files) == 0 || files.Name == "" {
-		return pipeline.Usagef("import needs files, or - for standard input, and a --name that is not empty")
+func (in *invocation) importFiles(c *cli.Context) (err error) {
+	if c.NArg() == 0 {
+		return pipeline.Usagef("import needs files, or - for standard input")
+	}
+	files := pipeline.Import{Files: c.Args().Slice()}
+	if files.Name, err = settings.Text(c.String("name")); err != nil {
+		return pipeline.Usagef("--name: %w", err)
 	}
 	if c.IsSet("observed-at") {
-		moment, err := settings.Moment(c.String("observed-at"))
-		if err != nil {
+		if files.ObservedAt, err = observedAt(c.String("observed-at")); err != nil {
 			return pipeline.Usagef("--observed-at: %w", err)
-		}
-		if files.ObservedAt = moment.From(time.Now()); files.ObservedAt.After(time.Now()) {
-			return pipeline.Usagef("--observed-at is in the future, so those rows could never be updated")
 		}
 	}
 	job, err := jobFrom(c)
 	if err != nil {
 		return err
 	}
-	return in.report(c, in.environment("import"), func(env pipeline.Environment) (pipeline.Summary, error) {
-		return files.Run(c.Context, job, env)
-	})
+	return in.report(c, files.Run, job, in.environment("import"))
+}
+
+func observedAt(text string) (time.Time, error) {
+	now := time.Now()
+	if text = strings.TrimSpace(text); strings.EqualFold(text, "now") {
+		return now.Truncate(time.Second), nil
+	}
+	moment, err := settings.Moment(text)
+	if moment.From(now).After(now) {
+		err = errors.New("it is in the future, so those rows could never be updated")
+	}
+	return moment.From(now), err
 }

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 
@@ -17,7 +18,11 @@ import (
 var starterJob string
 
 func (in *invocation) initCommand() *cli.Command {
-	return &cli.Command{Name: "init", Usage: "write a commented job file", ArgsUsage: "[JOB.yaml]", Action: in.init}
+	return &cli.Command{
+		Name: "init", Usage: "write a commented job file", ArgsUsage: "[JOB.yaml]",
+		Description: "The default name is job.yaml, and - is standard output. It never overwrites a file.",
+		Action:      in.init,
+	}
 }
 
 func (in *invocation) init(c *cli.Context) error {
@@ -25,6 +30,10 @@ func (in *invocation) init(c *cli.Context) error {
 		return pipeline.Usagef("init takes one file name")
 	}
 	path := cmp.Or(c.Args().First(), "job.yaml")
+	if path == "-" {
+		_, err := io.WriteString(in.Stdout, starterJob)
+		return err
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
 		return pipeline.Usagef("%s already exists; give another name", path)
@@ -36,6 +45,6 @@ func (in *invocation) init(c *cli.Context) error {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(in.Stdout, "Wrote %[1]s. Edit its sources, then see what it would cost:\n  sorsa-etl run %[1]s --dry-run\n", path)
+	_, err = fmt.Fprintf(in.Stdout, "Wrote %s. Edit its sources, then see what it would cost:\n  sorsa-etl run %s --dry-run\n", path, shellWord(path))
 	return err
 }

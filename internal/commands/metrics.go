@@ -11,8 +11,12 @@ import (
 )
 
 func checkMetricsFile(path string) error {
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return pipeline.Usagef("--metrics-file: %w", err)
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return pipeline.Usagef("--metrics-file: there is no folder %s; make it first", filepath.Dir(path))
+	}
+	// The rename would replace a device such as /dev/null.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return pipeline.Usagef("--metrics-file: %s is not a plain file; give a name such as sorsa.prom", path)
 	}
 	return nil
 }

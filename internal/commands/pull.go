@@ -3,6 +3,8 @@ package commands
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -44,6 +46,9 @@ func (in *invocation) pull(c *cli.Context) error {
 	if err != nil {
 		return &pipeline.UsageError{Err: err}
 	}
+	if i := slices.IndexFunc(c.Args().Tail(), isList); i >= 0 {
+		return pipeline.Usagef("to read targets from %s, give --file %[1]s", c.Args().Tail()[i])
+	}
 	source := pipeline.Source{Name: kind.Name, Kind: kind, Shared: !c.IsSet("name"), Targets: c.Args().Tail()}
 	job, err := jobFrom(c)
 	if err = cmp.Or(err, apply(c, settings.Source, &source)); err != nil {
@@ -51,4 +56,13 @@ func (in *invocation) pull(c *cli.Context) error {
 	}
 	job.Sources = []pipeline.Source{source}
 	return in.collect(c, job, "pull "+kind.Name)
+}
+
+// isList reports whether a target names a list, which a search would pay to look for.
+func isList(target string) bool {
+	if !slices.Contains([]string{".txt", ".csv", ".tsv", ".xlsx"}, strings.ToLower(filepath.Ext(target))) {
+		return target == "-"
+	}
+	_, err := os.Stat(target)
+	return err == nil
 }

@@ -34,11 +34,23 @@ func (in *invocation) run(c *cli.Context) error {
 	if job.Sources, err = only(job.Sources, func(s pipeline.Source) string { return s.Name }, c.StringSlice("only")); err != nil {
 		return err
 	}
-	if err := apply(c, settings.Job, &job); err != nil {
+	if err := applyToJob(c, &job); err != nil {
 		return err
 	}
-	for i := range job.Sources {
-		source := &job.Sources[i]
+	if err := override(c, job.Sources); err != nil {
+		return err
+	}
+	return in.collect(c, job, "run")
+}
+
+// override applies each flag to the sources that it can apply to. A bad value is
+// a mistake even if there are none.
+func override(c *cli.Context, sources []pipeline.Source) error {
+	if err := apply(c, settings.Source, new(pipeline.Source)); err != nil {
+		return err
+	}
+	for i := range sources {
+		source := &sources[i]
 		applicable := slices.DeleteFunc(slices.Clone(settings.Source), func(s settings.Setting[pipeline.Source]) bool {
 			return s.For == nil || !s.For(source.Kind)
 		})
@@ -46,7 +58,7 @@ func (in *invocation) run(c *cli.Context) error {
 			return err
 		}
 	}
-	return in.collect(c, job, "run")
+	return nil
 }
 
 // only keeps the sources that --only names, if it names any.

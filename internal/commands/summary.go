@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,9 @@ func formatSummary(s pipeline.Summary) string {
 			listProblems(p, source.Name, source.Problems, source.Unavailable+source.Failed+source.InvalidLines)
 		}
 		p.line("Rows: %s", describeRows(s))
+		if slices.ContainsFunc(s.Sources, func(s pipeline.SourceSummary) bool { return s.Unavailable > 0 }) {
+			p.line("etl.unavailable lists the unavailable targets.")
+		}
 		if s.Rejects > 0 {
 			p.line("Skipped %s that could not be read; see etl.rejects.", counted(s.Rejects, "item"))
 		}
@@ -83,7 +87,7 @@ func listProblems(p *page, source string, problems []pipeline.Problem, total int
 		p.line("  %s: %s: %s", problem.Type, problem.Target, problem.Reason)
 	}
 	if more := total - int64(min(len(problems), shownProblems)); more > 0 {
-		p.line("  %s has %s not shown; etl.unavailable lists the unavailable targets", source, counted(more, "problem"))
+		p.line("  %s has %s not shown", source, counted(more, "more problem"))
 	}
 }
 
@@ -110,9 +114,11 @@ var endings = map[pipeline.Status]string{
 	pipeline.Done: "Done in", pipeline.Partial: "Finished with problems in", pipeline.Paused: "Paused after", pipeline.Interrupted: "Interrupted after",
 }
 
+func isImport(s pipeline.Summary) bool { return len(s.Sources) > 0 && s.Sources[0].Kind == "import" }
+
 func describeEnd(s pipeline.Summary) string {
 	end := fmt.Sprintf("%s %s", cmp.Or(endings[s.Status], "Stopped after"), span(time.Duration(s.Seconds*float64(time.Second))))
-	if len(s.Sources) > 0 && s.Sources[0].Kind == "import" {
+	if isImport(s) {
 		return end + "."
 	}
 	end += fmt.Sprintf(": %s (%s)", counted(s.Requests, "request"), money(s.Dollars))
@@ -130,6 +136,8 @@ func nextStep(s pipeline.Summary) string {
 	switch {
 	case s.Status == pipeline.Done:
 		return fmt.Sprintf(`sorsa-etl sql "SHOW TABLES" --warehouse %s`, shellWord(relative(s.Warehouse)))
+	case s.Status == pipeline.Partial && isImport(s):
+		return "mend what is listed above and import it again; no row is loaded twice"
 	case s.Status == pipeline.Partial:
 		return "mend what is listed above and run it again; what is loaded is not paid for twice"
 	case s.Status == pipeline.KeyRefused:
