@@ -28,6 +28,8 @@ const (
 	maxThreads  = 4
 )
 
+func threads() int { return min(runtime.GOMAXPROCS(0), maxThreads) }
+
 // engine is one DuckDB instance.
 type engine struct {
 	db       *sql.DB
@@ -41,7 +43,7 @@ type engine struct {
 func startEngine(tempDir string) (*engine, error) {
 	connector, err := duckdb.NewConnector(fmt.Sprintf(
 		"?autoinstall_known_extensions=false&autoload_known_extensions=false&memory_limit=%s&max_vacuum_tasks=2&threads=%d",
-		memoryLimit, min(runtime.GOMAXPROCS(0), maxThreads)), nil)
+		memoryLimit, threads()), nil)
 	if err != nil {
 		return nil, fmt.Errorf("start DuckDB: %w", err)
 	}

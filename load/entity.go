@@ -10,18 +10,20 @@ import (
 // it lacks is kept, and a partial copy changes only the columns that history
 // tracks. An undated copy fills the blanks of a partial row and nothing else.
 type entityRule struct {
+	columns                       []schemas.Column
 	fullOnly, firstSeen, lastSeen int
 	// tracked holds the positions of the columns that history keeps.
 	tracked   []int
 	isTracked []bool
-	columns   []schemas.Column
 	history   history
+	// before and entry are reused from row to row.
+	before, entry schemas.Row
 }
 
 func newEntityRule(table *schemas.Table) *entityRule {
 	e := &entityRule{
-		fullOnly: table.Index(table.FullOnly), firstSeen: table.Index("first_seen_at"), lastSeen: table.Index("last_seen_at"),
 		columns: table.Columns, isTracked: make([]bool, len(table.Columns)), history: history{table: table.History},
+		fullOnly: table.Index(table.FullOnly), firstSeen: table.Index("first_seen_at"), lastSeen: table.Index("last_seen_at"),
 	}
 	for _, column := range table.History.Columns[historyValues:] {
 		i := table.Index(column.Name)
@@ -32,34 +34,37 @@ func newEntityRule(table *schemas.Table) *entityRule {
 
 func (e *entityRule) apply(rows []schemas.Row, seen schemas.Row, wasStored bool) []schemas.Row {
 	if len(rows) == 0 {
-		first := e.firstRow(seen)
-		e.history.append(e.snapshot(first, first[e.lastSeen]))
-		return append(rows, first)
+		for i := range seen {
+			seen[i] = e.stored(i, seen[i])
+		}
+		e.history.append(e.snapshot(seen, seen[e.lastSeen]))
+		return append(rows, seen)
 	}
 	current := rows[0]
+	e.before = append(e.before[:0], current...)
 	at, last := seen[e.lastSeen], current[e.lastSeen]
 	newer := at.Int >= last.Int && (at.Known || !wasStored)
-	next := e.combine(current, seen, newer)
+	e.absorb(current, seen, newer)
+	changed := slices.ContainsFunc(e.tracked, func(i int) bool { return current[i] != e.before[i] })
 	switch {
 	case at.Int > last.Int:
-		if !last.Known || e.trackedDiffer(current, next) {
-			e.history.append(e.snapshot(next, at))
+		if changed || !last.Known {
+			e.history.append(e.snapshot(current, at))
 		}
 	case at.Known && !newer:
 		// A late arrival goes between two entries, and what followed it stays.
-		e.history.insert(e.snapshot(e.combine(current, seen, true), at))
-		e.history.insert(e.snapshot(next, last))
-	case e.trackedDiffer(current, next):
-		e.history.insert(e.snapshot(next, last))
+		e.absorb(e.before, seen, true)
+		e.history.insert(e.snapshot(e.before, at))
+		e.history.insert(e.snapshot(current, last))
+	case changed:
+		e.history.insert(e.snapshot(current, last))
 	}
-	rows[0] = next
 	return rows
 }
 
-// combine returns current with what it takes from seen.
-func (e *entityRule) combine(current, seen schemas.Row, newer bool) schemas.Row {
+// absorb changes current by what it takes from seen.
+func (e *entityRule) absorb(current, seen schemas.Row, newer bool) {
 	currentFull, seenFull, dated := current[e.fullOnly].Known, seen[e.fullOnly].Known, seen[e.lastSeen].Known
-	next := slices.Clone(current)
 	for i, cell := range seen[:e.firstSeen] {
 		var take bool
 		switch {
@@ -73,16 +78,15 @@ func (e *entityRule) combine(current, seen schemas.Row, newer bool) schemas.Row 
 			take = seenFull && (newer || dated)
 		}
 		if take {
-			next[i] = e.stored(i, cell)
+			current[i] = e.stored(i, cell)
 		}
 	}
 	if first := seen[e.firstSeen]; first.Known && (!current[e.firstSeen].Known || first.Int < current[e.firstSeen].Int) {
-		next[e.firstSeen] = first
+		current[e.firstSeen] = first
 	}
 	if newer {
-		next[e.lastSeen] = seen[e.lastSeen]
+		current[e.lastSeen] = seen[e.lastSeen]
 	}
-	return next
 }
 
 // stored turns the "" that clears a text into the NULL that the table holds.
@@ -93,29 +97,11 @@ func (e *entityRule) stored(column int, cell schemas.Cell) schemas.Cell {
 	return cell
 }
 
-func (e *entityRule) firstRow(seen schemas.Row) schemas.Row {
-	for i, cell := range seen {
-		seen[i] = e.stored(i, cell)
-	}
-	return seen
-}
-
-func (e *entityRule) trackedDiffer(a, b schemas.Row) bool {
-	return slices.ContainsFunc(e.tracked, func(i int) bool { return a[i] != b[i] })
-}
-
-// snapshot is the history row for an entity at a time.
+// snapshot is the history row for an entity at a time. It is valid until the next.
 func (e *entityRule) snapshot(entity schemas.Row, at schemas.Cell) schemas.Row {
-	row := e.history.table.NewRow(entity[0], at)
-	for n, i := range e.tracked {
-		row[historyValues+n] = entity[i]
+	e.entry = append(e.entry[:0], entity[0], at)
+	for _, i := range e.tracked {
+		e.entry = append(e.entry, entity[i])
 	}
-	return row
-}
-
-func allUndated(g *groups) bool {
-	lastSeen := g.table.Index("last_seen_at")
-	return !slices.ContainsFunc(g.all, func(group group) bool {
-		return slices.ContainsFunc(group.changes, func(c schemas.Change) bool { return c.Row[lastSeen].Known })
-	})
+	return e.entry
 }

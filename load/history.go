@@ -16,35 +16,42 @@ const (
 // history is the entries that one commit adds to a history table.
 type history struct {
 	table *schemas.Table
+	packer
 	// newest come after every stored entry, so they need no look-up.
-	newest []schemas.Row
+	newest []packed
 	// between may replace a stored entry, or make one redundant.
-	between []schemas.Change
+	between []packed
+	// replaceable is the id and time of the last of newest, until between is added to.
+	replaceable [historyValues]schemas.Cell
 }
 
-func (h *history) append(entry schemas.Row) { h.newest = append(h.newest, entry) }
+func (h *history) append(entry schemas.Row) {
+	h.newest, h.replaceable = append(h.newest, h.pack(h.table, entry, false)), [historyValues]schemas.Cell(entry)
+}
 
 // insert adds an entry whose time may not be the latest. Entries of one entity
 // arrive together, so a tie with this commit's own entry is settled here.
 func (h *history) insert(entry schemas.Row) {
-	last := len(h.newest) - 1
-	if last >= 0 && slices.Equal(h.newest[last][:historyValues], entry[:historyValues]) && !h.awaits(entry) {
-		h.newest[last] = entry
+	if [historyValues]schemas.Cell(entry) == h.replaceable {
+		h.newest[len(h.newest)-1] = h.pack(h.table, entry, false)
 		return
 	}
-	h.between = append(h.between, schemas.Change{Table: h.table, Row: entry})
-}
-
-// awaits reports whether an earlier entry of the same entity is among between.
-func (h *history) awaits(entry schemas.Row) bool {
-	return len(h.between) > 0 && h.between[len(h.between)-1].Row[0] == entry[0]
+	h.between, h.replaceable = append(h.between, h.pack(h.table, entry, false)), [historyValues]schemas.Cell{}
 }
 
 func (tx *transaction) writeHistory(h *history) error {
 	if h == nil {
 		return nil
 	}
-	if err := tx.writeDifference(&difference{table: h.table, added: h.newest}); err != nil || len(h.between) == 0 {
+	err := tx.insertRows(h.table, func(yield func(schemas.Row, int64) bool) {
+		var row schemas.Row
+		for _, entry := range h.newest {
+			if row = unpack(row[:0], entry.bytes); !yield(row, newPart) {
+				return
+			}
+		}
+	})
+	if err != nil || len(h.between) == 0 {
 		return err
 	}
 	return tx.merge(h.table, h.between)

@@ -27,14 +27,13 @@ type Page struct {
 // what a crash can cost.
 const CommitInterval = time.Second
 
-// maxBatchChanges bounds memory: one batch fills while another commits.
-const maxBatchChanges = 80_000
+// maxBatchBytes bounds memory: one batch fills while another commits.
+const maxBatchBytes = 48_000_000
 
 // batch is the pages of one transaction.
 type batch struct {
 	spool   *archive.Writer
 	changes changeSet
-	size    int
 	ends    []ListEnd
 	waiting []chan<- struct{}
 }
@@ -81,14 +80,14 @@ func (w *Warehouse) collect(failed context.Context, pages <-chan Page, batches c
 				continue
 			}
 			if b == nil {
-				if b = (&batch{changes: make(changeSet)}); maxWait > 0 {
+				if b = new(batch); maxWait > 0 {
 					overdue = time.After(maxWait)
 				}
 			}
 			if err := w.add(b, page); err != nil {
 				return err
 			}
-			if b.size >= maxBatchChanges {
+			if b.changes.size >= maxBatchBytes {
 				in = nil
 			}
 			if in == nil || page.Committed != nil {
@@ -100,8 +99,7 @@ func (w *Warehouse) collect(failed context.Context, pages <-chan Page, batches c
 }
 
 func (w *Warehouse) add(b *batch, page Page) (err error) {
-	b.changes.add(page.Changes)
-	b.size += len(page.Changes) + 1
+	b.changes.add(page.Changes...)
 	if page.End != nil {
 		b.ends = append(b.ends, *page.End)
 	}
@@ -111,8 +109,6 @@ func (w *Warehouse) add(b *batch, page Page) (err error) {
 	if page.Response == nil {
 		return nil
 	}
-	// Long text weighs more than its number of rows says.
-	b.size += len(page.Response.Body) >> 12
 	if b.spool == nil {
 		if b.spool, err = w.archive.Spool(page.Response.ID); err != nil {
 			return err
@@ -133,7 +129,7 @@ func (w *Warehouse) commit(b *batch) error {
 	var counts Counts
 	err := w.write(func(tx *transaction) error {
 		counts = tx.counts
-		if err := tx.applySet(b.changes); err != nil {
+		if err := tx.applySet(&b.changes); err != nil {
 			return err
 		}
 		for _, end := range b.ends {

@@ -9,240 +9,165 @@ import (
 	"sorsa-etl/schemas"
 )
 
-// group is the stored rows and the incoming changes that share a key.
-type group struct {
-	stored  []storedRow
-	changes []schemas.Change
-	// settled means that the changes are known to leave the stored rows alone.
-	settled bool
-}
-
-type storedRow struct {
-	schemas.Row
-	rowID, part int64
-}
-
-// key is a row's key in a form that a map takes.
-type key struct {
-	numbers [3]int64
-	texts   [3]string
-}
-
-func keyOf(table *schemas.Table, row schemas.Row) (k key) {
-	numbers, texts := 0, 0
-	for i, cell := range row[:table.KeyLen] {
-		if table.Columns[i].Storage == schemas.AsText {
-			k.texts[texts] = cell.Text
-			texts++
-		} else {
-			k.numbers[numbers] = cell.Int
-			numbers++
-		}
-	}
-	return k
-}
-
-// groups is the changes of one table, by key and in order of first arrival.
-type groups struct {
-	table *schemas.Table
-	all   []group
-	index map[key]int
-}
-
-func groupByKey(table *schemas.Table, changes []schemas.Change) *groups {
-	g := &groups{table: table, all: make([]group, 0, len(changes)), index: make(map[key]int, len(changes))}
-	for i, change := range changes {
-		k := keyOf(table, change.Row)
-		if at, seen := g.index[k]; seen {
-			g.all[at].changes = append(g.all[at].changes, change)
-			continue
-		}
-		g.index[k] = len(g.all)
-		g.all = append(g.all, group{changes: changes[i : i+1 : i+1]})
-	}
-	return g
-}
-
-func (g *groups) of(row schemas.Row) *group {
-	if at, ok := g.index[keyOf(g.table, row)]; ok {
-		return &g.all[at]
-	}
-	return nil
-}
-
-func (g *groups) keys() iter.Seq[schemas.Row] {
-	return func(yield func(schemas.Row) bool) {
-		for i := range g.all {
-			if !yield(g.all[i].changes[0].Row) {
-				return
-			}
-		}
-	}
-}
-
 // merge reads the stored rows that changes touch, works out what they become,
 // and writes the difference. DELETE and INSERT are several times faster in
 // DuckDB than MERGE, and need no index.
-func (tx *transaction) merge(table *schemas.Table, changes []schemas.Change) error {
+func (tx *transaction) merge(table *schemas.Table, changes []packed) error {
 	g := groupByKey(table, changes)
 	if err := tx.readStored(g); err != nil {
 		return err
 	}
-	rule, history := ruleFor(table)
-	d := difference{table: table}
-	for i := range g.all {
-		if !g.all[i].settled {
-			d.add(g.all[i].stored, g.all[i].outcome(rule))
-		}
+	m := &merger{groups: g}
+	var history *history
+	m.rule, history = ruleFor(table)
+	if err := tx.insertRows(table, m.written); err != nil {
+		return err
 	}
-	if err := tx.writeDifference(&d); err != nil {
+	tx.count(table, Count{Updated: m.updated})
+	if err := tx.deleteRows(table, m.deleted); err != nil {
 		return err
 	}
 	return tx.writeHistory(history)
 }
 
-// outcome is the rows that the group's key has after its changes.
-func (g *group) outcome(apply rule) []schemas.Row {
-	var rows []schemas.Row
-	for _, stored := range g.stored {
-		rows = append(rows, stored.Row)
-	}
-	for _, change := range g.changes {
-		if change.Remove {
-			rows = nil
-		} else {
-			rows = apply(rows, change.Row, len(g.stored) > 0)
-		}
-	}
-	return rows
+// merger turns each group's stored rows into its merged ones.
+type merger struct {
+	*groups
+	rule    rule
+	deleted []place
+	updated int64
+
+	// These are reused from group to group.
+	cells          schemas.Row
+	stored, merged []schemas.Row
 }
 
-func (tx *transaction) readStored(g *groups) error {
-	table := g.table
-	if size, err := tx.sizes.grow(tx.session, table, 0); err != nil || size == 0 {
-		return err
-	}
-	from, err := tx.matching(table, searchedKeyLen(table), g.keys())
-	if err != nil {
-		return err
-	}
-	if table.Merge == schemas.Entity && allUndated(g) {
-		// An undated copy cannot change a full row, so only its id is read.
-		if err := tx.settle(g, "SELECT id"+from+" WHERE "+table.FullOnly+" IS NOT NULL"); err != nil {
-			return err
-		}
-		from += " WHERE " + table.FullOnly + " IS NULL"
-	}
-	rows, err := tx.query("SELECT " + asCells(table.Stored()) + ", " + table.Name + ".rowid" + from)
-	for _, row := range rows {
-		if group, n := g.of(row), len(table.Columns); group != nil {
-			group.stored = append(group.stored, storedRow{Row: row[:n:n], part: row[n].Int, rowID: row[n+1].Int})
-		}
-	}
-	return err
-}
+// place is where a stored row is.
+type place struct{ part, rowID int64 }
 
-func (tx *transaction) settle(g *groups, query string) error {
-	rows, err := tx.query(query)
-	for _, row := range rows {
-		g.of(row).settled = true
-	}
-	return err
-}
+// newPart stands for the part that a new row is given.
+const newPart = -1
 
-// searchedKeyLen is how much of the key is searched for. A leading id narrows
-// the rows enough, and is far cheaper to stage and join than text.
-func searchedKeyLen(table *schemas.Table) int {
-	firstText := slices.IndexFunc(table.Columns[:table.KeyLen], func(c schemas.Column) bool { return c.Storage == schemas.AsText })
-	if firstText > 0 {
-		return firstText
-	}
-	return table.KeyLen
-}
-
-// difference is what must be written to turn stored rows into merged ones.
-type difference struct {
-	table    *schemas.Table
-	deleted  []storedRow
-	replaced []storedRow
-	added    []schemas.Row
-	updated  int64
-}
-
-func (d *difference) add(stored []storedRow, merged []schemas.Row) {
-	identity := d.table.UniqueLen()
-	for _, row := range merged {
-		at := slices.IndexFunc(stored, func(s storedRow) bool { return slices.Equal(s.Row[:identity], row[:identity]) })
-		if at < 0 {
-			d.added = append(d.added, row)
+// written yields each row that must be inserted, with its part, and gathers in
+// deleted those that it replaces. A row is valid until the next.
+func (m *merger) written(yield func(schemas.Row, int64) bool) {
+	for _, group := range m.all {
+		if group.settled {
 			continue
 		}
-		if old := stored[at]; !slices.Equal(old.Row, row) {
-			d.deleted = append(d.deleted, old)
-			d.replaced = append(d.replaced, storedRow{Row: row, part: old.part})
-			if contentDiffers(d.table, old.Row, row) {
-				d.updated++
+		m.mergeGroup(group)
+		for _, row := range m.merged {
+			if part, changed := m.supersede(row); changed && !yield(row, part) {
+				return
 			}
 		}
-		stored = slices.Delete(stored, at, at+1)
+		for _, left := range m.stored {
+			m.deleted = append(m.deleted, m.placeOf(left))
+		}
 	}
-	d.deleted = append(d.deleted, stored...)
 }
 
-func contentDiffers(table *schemas.Table, a, b schemas.Row) bool {
-	for i := range a {
-		if name := table.Columns[i].Name; a[i] != b[i] && name != "first_seen_at" && name != "last_seen_at" {
+func (m *merger) mergeGroup(group group) {
+	m.cells, m.stored, m.merged = m.cells[:0], m.stored[:0], m.merged[:0]
+	for stored := range m.chain(group.firstStored) {
+		m.stored = append(m.stored, m.unpack(stored))
+		m.merged = append(m.merged, m.unpack(stored)[:len(m.table.Columns)])
+	}
+	for change := range m.chain(group.firstChange) {
+		if change.remove {
+			m.merged = m.merged[:0]
+		} else {
+			m.merged = m.rule(m.merged, m.unpack(change), group.firstStored != 0)
+		}
+	}
+}
+
+func (m *merger) unpack(p packed) schemas.Row {
+	start := len(m.cells)
+	m.cells = unpack(m.cells, p.bytes)
+	return slices.Clip(m.cells[start:])
+}
+
+func (m *merger) placeOf(stored schemas.Row) place {
+	return place{part: stored[len(stored)-2].Int, rowID: stored[len(stored)-1].Int}
+}
+
+// supersede takes a merged row's predecessor out of the stored rows, and says
+// whether the row must be written, and to which part.
+func (m *merger) supersede(row schemas.Row) (part int64, changed bool) {
+	identity := m.table.UniqueLen()
+	at := slices.IndexFunc(m.stored, func(stored schemas.Row) bool { return slices.Equal(stored[:identity], row[:identity]) })
+	if at < 0 {
+		return newPart, true
+	}
+	old := m.stored[at]
+	m.stored = slices.Delete(m.stored, at, at+1)
+	if slices.Equal(old[:len(row)], row) {
+		return 0, false
+	}
+	m.deleted = append(m.deleted, m.placeOf(old))
+	if contentDiffers(m.table, row, old) {
+		m.updated++
+	}
+	return m.placeOf(old).part, true
+}
+
+func contentDiffers(table *schemas.Table, row, old schemas.Row) bool {
+	for i := range row {
+		if name := table.Columns[i].Name; row[i] != old[i] && name != "first_seen_at" && name != "last_seen_at" {
 			return true
 		}
 	}
 	return false
 }
 
-var rowIDColumn = []schemas.Column{{Name: "row_id", Type: arrow.PrimitiveTypes.Int64, Storage: schemas.AsInt}}
-
-func (tx *transaction) writeDifference(d *difference) error {
-	if err := tx.deleteRows(d.table, d.deleted); err != nil {
-		return err
-	}
-	if len(d.replaced)+len(d.added) == 0 {
-		return nil
-	}
-	size, err := tx.sizes.grow(tx.session, d.table, int64(len(d.added)))
+// insertRows appends rows to their parts, and new ones to the last.
+func (tx *transaction) insertRows(table *schemas.Table, rows iter.Seq2[schemas.Row, int64]) error {
+	size, err := tx.sizes.grow(tx.session, table, 0)
 	if err != nil {
 		return err
 	}
-	tx.count(d.table, Count{New: int64(len(d.added)), Updated: d.updated})
-
-	return tx.insert(d.table.Name, d.table.Stored(), func(yield func(schemas.Row) bool) {
+	var added int64
+	err = tx.insert(table.Name, table.Stored(), func(yield func(schemas.Row) bool) {
 		var withPart schemas.Row
-		put := func(row schemas.Row, number int64) bool {
-			tx.dirty[part{d.table, number}] = true
-			withPart = append(append(withPart[:0], row...), schemas.Int(number))
-			return yield(withPart)
-		}
-		for _, row := range d.replaced {
-			if !put(row.Row, row.part) {
-				return
+		marked := int64(newPart)
+		for row, number := range rows {
+			if number == newPart {
+				number = (size + added) / table.PartRows
+				added++
 			}
-		}
-		for i, row := range d.added {
-			if !put(row, (size+int64(i))/d.table.PartRows) {
+			if number != marked {
+				tx.dirty[part{table, number}], marked = true, number
+			}
+			if withPart = append(append(withPart[:0], row...), schemas.Int(number)); !yield(withPart) {
 				return
 			}
 		}
 	})
+	if err != nil {
+		return err
+	}
+	tx.count(table, Count{New: added})
+	_, err = tx.sizes.grow(tx.session, table, added)
+	return err
 }
 
-func (tx *transaction) deleteRows(table *schemas.Table, rows []storedRow) error {
+var rowIDColumn = []schemas.Column{{Name: "row_id", Type: arrow.PrimitiveTypes.Int64, Storage: schemas.AsInt}}
+
+func (tx *transaction) deleteRows(table *schemas.Table, rows []place) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	ids := make([]schemas.Row, len(rows))
-	for i, row := range rows {
-		ids[i] = schemas.Row{schemas.Int(row.rowID)}
-		tx.dirty[part{table, row.part}] = true
-	}
-	if err := tx.stage("deleted_rows", rowIDColumn, slices.Values(ids)); err != nil {
+	err := tx.stage("deleted_rows", rowIDColumn, func(yield func(schemas.Row) bool) {
+		id := make(schemas.Row, 1)
+		for _, row := range rows {
+			tx.dirty[part{table, row.part}] = true
+			if id[0] = schemas.Int(row.rowID); !yield(id) {
+				return
+			}
+		}
+	})
+	if err != nil {
 		return err
 	}
 	return tx.exec("DELETE FROM " + table.Name + " WHERE rowid IN (SELECT row_id FROM deleted_rows)")

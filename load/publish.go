@@ -12,7 +12,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"sorsa-etl/internal/durable"
 	"sorsa-etl/internal/failpoint"
@@ -43,10 +46,7 @@ func (w *Warehouse) publish() error {
 	if err != nil {
 		return err
 	}
-	err = w.with(context.Background(), catalog, func(s *session) error {
-		return s.transact(func() error { return p.stage(s) })
-	})
-	if err != nil {
+	if err := w.inSnapshot(p.stage); err != nil {
 		return err
 	}
 	if err := p.listResponses(w); err != nil {
@@ -96,31 +96,54 @@ func (w *Warehouse) beginPublication() (*publication, error) {
 	return p, cmp.Or(err, os.MkdirAll(w.Folder.staging(), 0o777))
 }
 
-func (p *publication) stage(s *session) error {
-	marks, err := s.query("SELECT commit_id, table_name, part FROM etl.unpublished")
+// stage writes the parts that have changed, one to a session at a time.
+func (p *publication) stage(sessions []*session) error {
+	parts, err := p.changedParts(sessions[0])
 	if err != nil {
 		return err
 	}
+	var (
+		next    atomic.Int64
+		writers errgroup.Group
+		files   = make([]manifest.File, len(parts))
+	)
+	for _, s := range sessions {
+		writers.Go(func() (err error) {
+			for i := next.Add(1) - 1; i < int64(len(parts)) && err == nil; i = next.Add(1) - 1 {
+				files[i], err = p.stagePart(s, parts[i])
+			}
+			return err
+		})
+	}
+	err = writers.Wait()
+	for _, file := range files {
+		p.files[file.Path] = file
+	}
+	return err
+}
+
+func (p *publication) changedParts(s *session) (parts []part, err error) {
 	marked := make(map[string][]int64)
-	for _, mark := range marks {
+	err = s.each("SELECT commit_id, table_name, part FROM etl.unpublished", func(mark schemas.Row) {
 		p.commits = append(p.commits, mark[0].Int)
 		marked[mark[1].Text] = append(marked[mark[1].Text], mark[2].Int)
+	})
+	if err != nil {
+		return nil, err
 	}
 	p.commits = slices.Compact(p.commits)
 	for _, table := range schemas.All {
 		numbers, err := p.absentParts(s, table)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		numbers = append(numbers, marked[table.Name]...)
 		slices.Sort(numbers)
 		for _, number := range slices.Compact(numbers) {
-			if err := p.stagePart(s, part{table, number}); err != nil {
-				return err
-			}
+			parts = append(parts, part{table, number})
 		}
 	}
-	return nil
+	return parts, nil
 }
 
 // absentParts lists the parts of a table whose files were never written, or
@@ -141,21 +164,20 @@ func (p *publication) absentParts(s *session, table *schemas.Table) (numbers []i
 	return numbers, nil
 }
 
-func (p *publication) stagePart(s *session, part part) error {
+func (p *publication) stagePart(s *session, part part) (manifest.File, error) {
 	staged := p.folder.stagedPath(part.path())
 	rows, err := s.number(fmt.Sprintf(
-		"COPY (FROM %s WHERE _part = %d) TO %s (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, USE_TMP_FILE false, KV_METADATA {pandas: %s})",
-		part.table.Name, part.number, schemas.Literal(staged), schemas.Literal(part.table.PandasMetadata())))
+		"COPY (FROM %s WHERE _part = %d) TO %s (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE %d, USE_TMP_FILE false, KV_METADATA {pandas: %s})",
+		part.table.Name, part.number, schemas.Literal(staged), part.table.PartRows/2, schemas.Literal(part.table.PandasMetadata())))
 	if err != nil {
-		return err
+		return manifest.File{}, err
 	}
 	info, err := os.Stat(staged)
 	if err != nil {
-		return err
+		return manifest.File{}, err
 	}
-	p.files[part.path()] = manifest.File{Path: part.path(), Table: part.table.Name, Rows: rows, Bytes: info.Size(), Version: rand.Text()}
 	failpoint.Reach(failpoint.AfterStagedFile)
-	return durable.Sync(staged)
+	return manifest.File{Path: part.path(), Table: part.table.Name, Rows: rows, Bytes: info.Size(), Version: rand.Text()}, durable.Sync(staged)
 }
 
 // listResponses enters the archive's new and grown files. Those that are only

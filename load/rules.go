@@ -7,9 +7,8 @@ import (
 	"sorsa-etl/schemas"
 )
 
-// rule returns what a key's rows become when another arrives. It may reuse the
-// slice, but never changes a row in place. wasStored says whether the key had
-// rows before this commit.
+// rule returns what a key's rows become when another arrives. It may change
+// both in place. wasStored says whether the key had rows before this commit.
 type rule func(rows []schemas.Row, incoming schemas.Row, wasStored bool) []schemas.Row
 
 // ruleFor returns the table's rule, and the history that applying it gathers.
@@ -53,7 +52,6 @@ func extendSpell(rows []schemas.Row, incoming schemas.Row, _ bool) []schemas.Row
 		return append(rows, incoming)
 	}
 	if incoming[spellLastSeen].Int > rows[open][spellLastSeen].Int {
-		rows[open] = slices.Clone(rows[open])
 		rows[open][spellLastSeen] = incoming[spellLastSeen]
 	}
 	return rows

@@ -56,30 +56,35 @@ func (s *session) transact(work func() error) error {
 	return s.exec("COMMIT")
 }
 
-// query returns every row of a result whose columns are all scalars.
-func (s *session) query(query string, args ...any) ([]schemas.Row, error) {
+// each calls use for every row of a result whose columns are all scalars. The
+// row is valid until the next.
+func (s *session) each(query string, use func(schemas.Row), args ...any) error {
 	result, err := s.conn.QueryContext(s.ctx, query, args...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = result.Close() }()
 	names, err := result.Columns()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var rows []schemas.Row
-	into := make([]any, len(names))
+	row, into := make(schemas.Row, len(names)), make([]any, len(names))
+	for i := range row {
+		into[i] = (*cellScanner)(&row[i])
+	}
 	for result.Next() {
-		row := make(schemas.Row, len(names))
-		for i := range row {
-			into[i] = (*cellScanner)(&row[i])
-		}
 		if err := result.Scan(into...); err != nil {
-			return nil, err
+			return err
 		}
-		rows = append(rows, row)
+		use(row)
 	}
-	return rows, result.Err()
+	return result.Err()
+}
+
+// query returns every row of a result whose columns are all scalars.
+func (s *session) query(query string, args ...any) (rows []schemas.Row, err error) {
+	err = s.each(query, func(row schemas.Row) { rows = append(rows, slices.Clone(row)) }, args...)
+	return rows, err
 }
 
 // queryRow returns the first row of a query that always has one.
@@ -108,6 +113,7 @@ type cellScanner schemas.Cell
 func (c *cellScanner) Scan(value any) error {
 	switch value := value.(type) {
 	case nil:
+		*c = cellScanner{}
 	case int64:
 		*c = cellScanner(schemas.Int(value))
 	case string:
@@ -147,7 +153,7 @@ func (s *session) insert(table string, columns []schemas.Column, rows iter.Seq[s
 		}
 		list[i] = schemas.Identifier(c.Name)
 		if c.Storage == schemas.AsJSON {
-			list[i] = list[i] + "::JSON::" + schemas.SQLType(c.Type)
+			list[i] = fmt.Sprintf("%[1]s::JSON::%[2]s", list[i], schemas.SQLType(c.Type))
 		}
 	}
 	statement := fmt.Sprintf("INSERT INTO %s SELECT %s FROM appended", table, strings.Join(list, ", "))

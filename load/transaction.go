@@ -1,6 +1,8 @@
 package load
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -50,35 +52,52 @@ func (w *Warehouse) write(work func(*transaction) error) error {
 	return w.transactOn(w.writer, work)
 }
 
+// snapshotSessions is how many Parquet files are written at once. Each takes
+// tens of megabytes.
+const snapshotSessions = 2
+
+// inSnapshot runs work on sessions that all see the same commits.
+func (w *Warehouse) inSnapshot(work func([]*session) error) (err error) {
+	var sessions []*session
+	w.writing.Lock()
+	for err == nil && len(sessions) < snapshotSessions {
+		var s *session
+		if s, err = w.session(context.Background(), catalog); err == nil {
+			sessions = append(sessions, s)
+			// A transaction takes its snapshot at its first read.
+			err = s.exec("BEGIN; FROM etl.meta")
+		}
+	}
+	w.writing.Unlock()
+	if err == nil {
+		err = work(sessions)
+	}
+	for _, s := range sessions {
+		err = errors.Join(err, s.close())
+	}
+	return err
+}
+
 // Commit applies changes at once, in a transaction of their own.
 func (w *Warehouse) Commit(changes ...schemas.Change) error {
 	return w.write(func(tx *transaction) error { return tx.apply(changes) })
 }
 
 func (tx *transaction) apply(changes []schemas.Change) error {
-	byTable := make(changeSet)
-	byTable.add(changes)
-	return tx.applySet(byTable)
+	var set changeSet
+	set.add(changes...)
+	return tx.applySet(&set)
 }
 
-// changeSet holds each table's changes in their order of arrival.
-type changeSet map[*schemas.Table][]schemas.Change
-
-func (c changeSet) add(changes []schemas.Change) {
-	for _, change := range changes {
-		c[change.Table] = append(c[change.Table], change)
-	}
-}
-
-func (tx *transaction) applySet(changes changeSet) error {
+func (tx *transaction) applySet(changes *changeSet) error {
 	for _, table := range schemas.All {
-		if len(changes[table]) == 0 {
+		if len(changes.byTable[table]) == 0 {
 			continue
 		}
-		if err := tx.merge(table, changes[table]); err != nil {
+		if err := tx.merge(table, changes.byTable[table]); err != nil {
 			return fmt.Errorf("load %s: %w", table.Name, err)
 		}
-		delete(changes, table)
+		delete(changes.byTable, table)
 		failpoint.Reach(failpoint.AfterTable)
 	}
 	return nil

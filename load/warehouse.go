@@ -96,6 +96,11 @@ func (l *Lock) attachDatabase(ctx context.Context, e *engine, name string) error
 }
 
 func newWarehouse(e *engine, folder Folder, options Options) (*Warehouse, error) {
+	// The transformers keep the other cores busy, and a DuckDB thread that waits
+	// for another spins.
+	if err := e.exec(fmt.Sprintf("SET threads = %d", max(1, threads()/2))); err != nil {
+		return nil, err
+	}
 	writer, err := e.session(context.Background(), catalog)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 
 // conveyorDepth is how many pages can be between extract and load. When it is
 // full, extract waits, so memory does not grow with the job.
-const conveyorDepth = 64
+const conveyorDepth = 32
 
 // parcel is a page on its way to the loader.
 type parcel struct {

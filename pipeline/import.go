@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -147,7 +148,7 @@ func (f *importedFile) split(stdin io.Reader, each func(saved.Piece) error) erro
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	return saved.Split(io.TeeReader(file, f), each)
+	return saved.Split(bufio.NewReaderSize(io.TeeReader(file, f), 256<<10), each)
 }
 
 // Write counts the bytes that have been read.

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"sorsa-etl/internal/sandbox"
+)
+
+// large works on a warehouse of 10 million tweets and 2 million users. It needs
+// about 30 GB of disk.
+func (b *bench) large() {
+	const tweets, users = 10_000_000, 2_000_000
+	config := sandbox.Realistic()
+	world := b.world(tweets)
+	config.Seed, config.Now, config.Topics = world.Seed, world.Now, world.Topics
+	for i := range 60 {
+		config.Accounts = append(config.Accounts, sandbox.Account{Handle: "big_" + strconv.Itoa(i), Followers: 12_000})
+	}
+	pages, dir := b.savePages(config), b.folder()
+	heading("On 10 million tweets", "Wall", "CPU", "Peak memory", "Note")
+	report := func(name string, u usage, note ...string) {
+		row(slices.Concat([]string{name}, u.cells(), append(note, "")[:1])...)
+	}
+	report("`import` of all of them", b.command(dir, "import", pages))
+	check(os.Remove(pages))
+	b.expect(dir, countMatches, tweets)
+
+	a := b.serve(config)
+	defer a.server.Close()
+	beyond := func(name string, args ...string) {
+		a.reset()
+		u := a.collect(dir, args...)
+		report(name, u, seconds(u.Wall-a.busy())+" beyond its "+strconv.Itoa(a.Stats().Billed)+" requests")
+	}
+	postByADozen(a, users)
+	news := []string{"pull", "search", "breaking", "--since", "1d", "--until", time.Now().Add(-20 * time.Minute).Format(time.RFC3339)}
+	beyond("A run that adds 1,000 tweets by a dozen authors", news...)
+	beyond("A run with nothing to do", news...)
+	beyond("A refresh of 1,000 scattered tweets", "pull", "tweets", "--file", b.write(b.command(dir, "sql", "SELECT id FROM tweets USING SAMPLE 1000", "--format", "csv").stdout))
+
+	// Followers are the hardest load: 4,000 scattered users a second. It runs past a publish.
+	a.reset()
+	job := "warehouse: " + dir + "/warehouse\nsources:\n  - {kind: search, targets: [" + topic + "]}\n  - kind: followers\n    targets:\n"
+	for _, account := range config.Accounts {
+		job += "      - " + account.Handle + "\n"
+	}
+	u := a.collect(dir, "run", b.write(job), "--max-duration", "170s")
+	accepted, refused := a.steadyRate()
+	report("A job with a search and 60 follower lists", u, fmt.Sprintf("%s requests a second; refused: %s", accepted, refused))
+
+	b.timeReaders(dir, func(name string, u usage) { report(name, u) })
+	ids := b.folder()
+	list := idList(b, make([]struct{}, tweets), counter())
+	for _, name := range []string{"A list of 10 million ids, to its first 20 requests", "The same list, continued"} {
+		report(name, a.collect(ids, "pull", "tweets", "--file", list, "--max-requests", "20"))
+	}
+	heading("Size", "sorsa.duckdb", "parquet/", "In all", "Parquet files")
+	describeWarehouse("10 million tweets", dir)
+}
+
+// postByADozen posts 1,000 tweets, by accounts from all over the users table.
+func postByADozen(a *api, users int) {
+	crowd := a.Crowd(users)
+	for i := range 1000 {
+		must(a.Post(sandbox.Draft{Author: crowd[i%12*(len(crowd)/12)].Username, Topic: "breaking", At: time.Now().Add(-30*time.Minute - time.Duration(i)*time.Second)}))
+	}
+}
+
+// counter returns ids that look like tweets'.
+func counter() func(struct{}) int64 {
+	id := int64(1_700_000_000_000_000_001)
+	return func(struct{}) int64 {
+		id += 7_919_000_003
+		return id
+	}
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// load times import and pull beside DuckDB alone, on the same pages.
+func (b *bench) load() {
+	heading("Tweets", "Command", "Wall", "CPU", "Peak memory", "Each tweet")
+	for _, size := range []struct{ tweets, repeats int }{{30_000, 3}, {300_000, 3}, {3_000_000, 1}} {
+		b.loadOneSize(size.tweets, size.repeats)
+	}
+}
+
+func (b *bench) loadOneSize(tweets, repeats int) {
+	config := b.world(tweets)
+	pages, a := b.savePages(config), b.serve(config)
+	defer a.server.Close()
+	type contender struct {
+		name string
+		run  func(dir string) usage
+	}
+	checked := func(dir string, u usage) usage {
+		b.expect(dir, countMatches, tweets)
+		return u
+	}
+	contenders := []contender{
+		{"`import`", func(dir string) usage { return checked(dir, b.command(dir, "import", pages)) }},
+		{"`pull search`, unthrottled", func(dir string) usage { return checked(dir, a.collect(dir, searchAll...)) }},
+	}
+	alone := func(database string) func(string) usage {
+		return func(dir string) usage {
+			check(os.Symlink(pages, filepath.Join(dir, "pages.jsonl")))
+			return measure(dir, nil, must(os.Executable()), "duckdb", b.baseline, database)
+		}
+	}
+	if _, err := os.Stat(b.baseline); err != nil {
+		fmt.Println("there is no baseline script:", err)
+	} else if tweets <= 300_000 {
+		contenders = append(contenders, contender{"DuckDB alone, to a file", alone("alone.duckdb")}, contender{"DuckDB alone, in memory", alone("")})
+	}
+	// In turns, so that a slow minute of the machine falls on all alike.
+	runs := make([][]usage, len(contenders))
+	for range repeats {
+		for i, c := range contenders {
+			dir := b.folder()
+			runs[i] = append(runs[i], c.run(dir))
+			check(os.RemoveAll(dir))
+		}
+	}
+	for i, c := range contenders {
+		u := medianUsage(runs[i])
+		row(append(append([]string{humanize.Comma(int64(tweets)), c.name}, u.cells()...), fmt.Sprintf("%.1f µs", float64(u.Wall)/float64(tweets)/float64(time.Microsecond)))...)
+	}
+	check(os.Remove(pages))
+}

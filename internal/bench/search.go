@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"sorsa-etl/internal/sandbox"
+)
+
+// search measures how close collection comes to the fewest requests and the
+// least time. The five searches run in real time, side by side.
+func (b *bench) search() {
+	const matches, floorRequests, floor = 48_000, 2400, 120 * time.Second
+	var (
+		running  sync.WaitGroup
+		walls    = make([]time.Duration, 5)
+		requests = make([]int, len(walls))
+	)
+	for i := range walls {
+		running.Go(func() {
+			config := sandbox.Realistic()
+			config.Seed, config.Topics = b.seed+uint64(i), []sandbox.Topic{{Word: topic, Tweets: matches, BurstShare: 0.5}}
+			a, dir := b.serve(config), b.folder()
+			defer a.server.Close()
+			walls[i], requests[i] = a.collect(dir, searchAll...).Wall, a.Stats().Billed
+			b.expect(dir, countMatches, matches)
+		})
+	}
+	running.Wait()
+	heading("48,000 matches, half in bursts, five seeds", "Median", "Range", "Times the floor", "Target")
+	row("Time", seconds(median(walls)), seconds(slices.Min(walls))+" to "+seconds(slices.Max(walls)), ratio(median(walls), floor), "1.25")
+	row("Requests", strconv.Itoa(median(requests)), fmt.Sprintf("%d to %d", slices.Min(requests), slices.Max(requests)), ratio(median(requests), floorRequests), "1.10")
+	b.costs()
+}
+
+func ratio[T time.Duration | int | int64](a, b T) string {
+	return fmt.Sprintf("%.2f", float64(a)/float64(b))
+}
+
+// costs counts requests, which need no real latency.
+func (b *bench) costs() {
+	config := b.world(100)
+	config.Watchlist, config.Accounts = 500, []sandbox.Account{{Handle: "prolific", Tweets: 3000, Retweets: 300, Followers: 40_000}}
+	a := b.serve(config)
+	defer a.server.Close()
+	heading("Work", "Requests", "Target")
+	settled := append(slices.Clone(searchAll), "--until", "30m")
+	dir := b.folder()
+	row("A search with 100 matches", strconv.Itoa(a.cost(dir, settled...)), "8")
+	b.expect(dir, countMatches, 100)
+	row("A range that is covered", strconv.Itoa(a.cost(dir, append(slices.Clone(searchAll), "--until", "31m")...)), "0")
+	row("250 profiles", strconv.Itoa(a.cost(b.folder(), "pull", "users", "--file", idList(b, a.Crowd(250), userID))), "3")
+
+	dir = b.folder()
+	row("All 3,000 tweets of one account", strconv.Itoa(a.cost(dir, "pull", "timeline", "prolific", "--since", "2015-01-01")), "")
+	b.expect(dir, "SELECT count(*) FROM tweet_details WHERE username = 'prolific' AND type <> 'retweet'", 3000)
+
+	handles := ""
+	for n := 1; n <= config.Watchlist; n++ {
+		handles += sandbox.WatchlistHandle(n) + "\n"
+	}
+	watch, plain, skipping := []string{"pull", "timeline", "--file", b.write(handles)}, b.folder(), b.folder()
+	a.collect(plain, watch...)
+	a.collect(skipping, watch...)
+	for n := 1; n <= 20; n++ {
+		must(a.Post(sandbox.Draft{Author: sandbox.WatchlistHandle(25 * n)}))
+	}
+	row("The next run over 500 timelines, 20 of which moved", strconv.Itoa(a.cost(plain, watch...)), "530")
+	row("The same with `--skip-quiet`", strconv.Itoa(a.cost(skipping, append(watch, "--skip-quiet")...)), "50")
+}
