@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"sorsa-etl/load/manifest"
 	"sorsa-etl/schemas"
@@ -42,7 +43,7 @@ func (f Folder) outdated() string { return f.path(".rebuild-needed") }
 
 // Exists reports whether a warehouse has been made in the folder.
 func (f Folder) Exists() bool {
-	return exists(f.database()) || exists(filepath.Join(f.Parquet(), manifest.Name))
+	return exists(f.database()) || exists(filepath.Join(f.Parquet(), manifest.Name)) || exists(f.stagedManifest())
 }
 
 func exists(path string) bool {
@@ -57,9 +58,39 @@ func (f Folder) published() (manifest.Manifest, error) {
 		return m, nil
 	}
 	if err != nil {
-		return m, err
+		return m, fmt.Errorf("%w; if it is damaged, move it away and run `sorsa-etl verify --repair`", err)
 	}
 	return m, checkFormat(int64(m.Format))
+}
+
+// mustHoldTables returns an error that names a published file that is gone, for
+// when there is no DuckDB file to write it from.
+func (f Folder) mustHoldTables(published manifest.Manifest) error {
+	for _, file := range published.Files {
+		if !file.IsResponses() && !exists(filepath.Join(f.Parquet(), file.Path)) {
+			return fmt.Errorf("parquet/%s is missing, and its rows with it: put it back from a copy", file.Path)
+		}
+	}
+	return nil
+}
+
+// mustBeWritable finds out before any request what would otherwise fail at the
+// first commit or the last publish, as after one run by root.
+func (f Folder) mustBeWritable() error {
+	paths := []string{f.database(), f.database() + ".wal", f.Parquet()}
+	entries, _ := os.ReadDir(f.Parquet())
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != "lost+found" {
+			paths = append(paths, filepath.Join(f.Parquet(), entry.Name()))
+		}
+	}
+	const writeOK = 2
+	for _, path := range paths {
+		if err := syscall.Access(path, writeOK); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return nil
 }
 
 // ErrNewerFormat means that a later version of the program wrote the warehouse.
@@ -96,6 +127,10 @@ func (f Folder) readPublished(name string) string {
 	return readParquet(schemas.Literal(globEscaper.Replace(f.Parquet()) + "/" + name))
 }
 
+// partPattern matches the names of a table's own files.
+const partPattern = "part-[0-9][0-9][0-9][0-9][0-9][0-9].parquet"
+
+// readTable goes by name and not by the manifest, since data files may be ahead of it.
 func (f Folder) readTable(table *schemas.Table) string {
-	return f.readPublished(table.Name + "/*.parquet")
+	return f.readPublished(table.Name + "/" + partPattern)
 }

@@ -24,6 +24,8 @@ type Lock struct {
 	Folder  Folder
 	file    *flock.Flock
 	waiting waiting
+	// damage is why the DuckDB file could not be read in full, once that is known.
+	damage error
 }
 
 // waiting is the patience that a run has for other holders.
@@ -51,11 +53,25 @@ func Acquire(ctx context.Context, folder Folder, holder string, wait time.Durati
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(os.WriteFile(path, []byte(holder+"\n"), 0o666), os.RemoveAll(folder.temp()))
-	if err = cmp.Or(err, os.Mkdir(folder.temp(), 0o777)); err != nil {
+	// What a later version has staged is not for this one to finish or discard.
+	if _, err := folder.published(); errors.Is(err, ErrNewerFormat) {
+		return nil, errors.Join(err, l.file.Unlock())
+	}
+	if err := l.moveIn(holder); err != nil {
 		return nil, errors.Join(fmt.Errorf("write to the warehouse folder: %w", err), l.file.Unlock())
 	}
 	return l, nil
+}
+
+// moveIn signs the lock, and clears away what a killed holder left.
+func (l *Lock) moveIn(holder string) error {
+	if err := os.RemoveAll(l.Folder.temp()); err != nil {
+		return err
+	}
+	if err := cmp.Or(os.WriteFile(l.file.Path(), []byte(holder+"\n"), 0o666), l.Folder.mustBeWritable()); err != nil {
+		return err
+	}
+	return os.Mkdir(l.Folder.temp(), 0o777)
 }
 
 // Release gives the warehouse up.

@@ -1,7 +1,9 @@
 package load
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"sorsa-etl/schemas"
 )
@@ -25,13 +27,32 @@ func carryOverOwnObjects(s *session) error {
 	}
 	for _, table := range tables {
 		name := schemas.Identifier(table[0].Text) + "." + schemas.Identifier(table[1].Text)
-		statement := "INSERT INTO " + catalog + "." + name + " FROM old." + name
 		if slices.Contains(ours, table[2].Text) {
-			statement = "DROP TABLE " + catalog + "." + name
+			err = s.exec("DROP TABLE " + catalog + "." + name)
+		} else {
+			err = copyOwnRows(s, name)
 		}
-		if err := s.exec(statement); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func copyOwnRows(s *session, table string) error {
+	columns, err := s.query("SELECT column_name FROM (DESCRIBE old." + table + ")")
+	if err != nil {
+		return err
+	}
+	insert := func(names ...string) string {
+		return fmt.Sprintf("INSERT INTO %s.%s (%s) SELECT %[3]s FROM old.%[2]s", catalog, table, schemas.Identifiers(names))
+	}
+	var stored []string
+	for _, column := range columns {
+		// The catalog does not say which columns are generated, but they refuse an INSERT.
+		if err := s.exec("EXPLAIN " + insert(column[0].Text)); err == nil || !strings.Contains(err.Error(), "generated column") {
+			stored = append(stored, column[0].Text)
+		}
+	}
+	return s.exec(insert(stored...))
 }

@@ -1,17 +1,13 @@
 package load
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
-	"time"
 
 	"sorsa-etl/internal/durable"
 	"sorsa-etl/internal/failpoint"
@@ -59,11 +55,11 @@ func (l *Lock) PublishWhatIsLeft(ctx context.Context, options Options) error {
 	if err == nil {
 		err = errors.Join(w.Publish(), w.Close())
 	}
-	if _, held := errors.AsType[*HeldError](err); held || errors.Is(err, ErrNewerFormat) || ctx.Err() != nil {
+	switch {
+	case isDamage(err):
+		l.damage = err
+	case !errors.Is(err, errBehindParquet):
 		return err
-	}
-	if err != nil && !errors.Is(err, errBehindParquet) {
-		options.Log.Warn("the old file could not publish, so what only it held will be fetched again", "error", err)
 	}
 	return nil
 }
@@ -77,28 +73,22 @@ func (l *Lock) replaceDatabase(ctx context.Context, log *slog.Logger, replayed s
 	if published.Warehouse == "" && exists(filepath.Join(l.Folder.Parquet(), schemas.Users.Name)) {
 		return fmt.Errorf("%s has tables but no %s: put that file back, or move the folder away", l.Folder.Parquet(), manifest.Name)
 	}
-	e, err := startEngine(l.Folder.temp())
+	b := &build{folder: l.Folder, published: published, path: filepath.Join(l.Folder.temp(), "new.duckdb"), replayed: replayed}
+	hasOld := exists(l.Folder.database())
+	err = l.build(ctx, b, hasOld)
+	if errors.Is(err, errOldFile) && isDamage(err) {
+		l.damage, err = err, l.build(ctx, b, false)
+	}
 	if err != nil {
 		return err
 	}
-	b := &build{engine: e, folder: l.Folder, published: published, path: filepath.Join(l.Folder.temp(), "new.duckdb"), replayed: replayed}
-	if exists(l.Folder.database()) {
-		err = l.attachDatabase(ctx, e, "old")
-		b.hasOld = err == nil
-	}
-	damaged := errors.Is(err, ErrUnreadable)
-	if err == nil || damaged {
-		err = b.run(ctx)
-	}
-	if err = errors.Join(err, e.close()); err != nil {
-		return err
-	}
 	failpoint.Reach(failpoint.BeforeReplacedDB)
-	if damaged {
-		if err := l.Folder.setDamagedAside(log); err != nil {
+	if hasOld && l.damage != nil {
+		if err := l.Folder.setDamagedAside(log, l.damage); err != nil {
 			return err
 		}
 	}
+	l.damage = nil
 	// A log left by the old file would be replayed into the new one.
 	if err := removeIfThere(l.Folder.database() + ".wal"); err != nil {
 		return err
@@ -109,13 +99,31 @@ func (l *Lock) replaceDatabase(ctx context.Context, log *slog.Logger, replayed s
 	return removeIfThere(l.Folder.outdated())
 }
 
-func (f Folder) setDamagedAside(log *slog.Logger) error {
-	aside := f.database() + ".damaged-" + time.Now().UTC().Format("20060102-150405")
-	log.Warn("the old file cannot be read, so tables and views of your own were not carried over", "kept_as", aside)
-	if err := os.Rename(f.database(), aside); err != nil || !exists(f.database()+".wal") {
+var errOldFile = errors.New("carry over your own tables and views")
+
+// build makes the new file from the start, with the old one's own objects or without.
+func (l *Lock) build(ctx context.Context, b *build, withOld bool) (err error) {
+	if err := errors.Join(removeIfThere(b.path), removeIfThere(b.path+".wal")); err != nil {
 		return err
 	}
-	return os.Rename(f.database()+".wal", aside+".wal")
+	if b.engine, err = startEngine(l.Folder.temp()); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.close()) }()
+	if err := b.attach(b.path, catalog, storageOptions...); err != nil {
+		return err
+	}
+	if withOld {
+		if err := l.attachDatabase(ctx, b.engine, "old"); isDamage(err) {
+			return fmt.Errorf("%w: %w", errOldFile, err)
+		} else if err != nil {
+			return err
+		}
+		if err := b.with(ctx, catalog, carryOverOwnObjects); err != nil {
+			return fmt.Errorf("%w: %w", errOldFile, err)
+		}
+	}
+	return b.with(ctx, catalog, b.run)
 }
 
 func removeIfThere(path string) error {
@@ -123,75 +131,4 @@ func removeIfThere(path string) error {
 		return err
 	}
 	return nil
-}
-
-// build is a DuckDB file in the making.
-type build struct {
-	*engine
-	folder    Folder
-	published manifest.Manifest
-	path      string
-	// hasOld says that the old file is attached as "old".
-	hasOld bool
-	// replayed is the file of replayed rows, if there is one.
-	replayed string
-}
-
-func (b *build) run(ctx context.Context) error {
-	if err := b.attach(b.path, catalog, storageOptions...); err != nil {
-		return err
-	}
-	return b.with(ctx, catalog, func(s *session) error {
-		if b.hasOld {
-			if err := carryOverOwnObjects(s); err != nil {
-				return fmt.Errorf("carry over your own tables and views: %w", err)
-			}
-		}
-		if err := createTables(s, cmp.Or(b.published.Warehouse, rand.Text()), b.published.Generation); err != nil {
-			return err
-		}
-		if b.published.Warehouse != "" {
-			if err := b.fill(s); err != nil {
-				return err
-			}
-		}
-		return s.exec("CHECKPOINT " + catalog)
-	})
-}
-
-func (b *build) fill(s *session) error {
-	for _, file := range b.published.Files {
-		if !file.IsResponses() && !exists(filepath.Join(b.folder.Parquet(), file.Path)) {
-			return fmt.Errorf("parquet/%s is missing, and a rebuild without it would lose rows: put it back from a copy", file.Path)
-		}
-	}
-	if b.replayed != "" {
-		if err := b.attach(b.replayed, "replayed", "READ_ONLY"); err != nil {
-			return err
-		}
-	}
-	for _, table := range schemas.All {
-		if err := b.fillTable(s, table); err != nil {
-			return fmt.Errorf("rebuild %s: %w", table.Name, err)
-		}
-	}
-	if b.published.Torn || b.replayed != "" {
-		return mendHistory(s)
-	}
-	return nil
-}
-
-func (b *build) fillTable(s *session, table *schemas.Table) error {
-	insert := "INSERT INTO " + table.Name + " BY NAME FROM " + b.folder.readTable(table)
-	switch {
-	case !slices.ContainsFunc(b.published.Files, func(f manifest.File) bool { return f.Table == table.Name }):
-		// The first upload to the bucket was cut before this table.
-		return nil
-	case b.replayed != "" && isReplayed(table):
-		return overlay(s, table, b.folder.readTable(table))
-	case b.published.Torn:
-		return errors.Join(s.exec(insert), dropDoubles(s, table))
-	default:
-		return s.exec(insert)
-	}
 }

@@ -47,6 +47,10 @@ func overlay(s *session, table *schemas.Table, published string) error {
 	}
 	on, replayed := strings.Join(same, " AND "), "replayed."+table.Name
 
+	if table.Merge == schemas.Changes {
+		replayed = wholeHistories(table)
+	}
+
 	// One published file at a time keeps the join small.
 	parts, err := s.query("SELECT DISTINCT _part FROM " + published + " ORDER BY 1")
 	if err != nil {
@@ -63,7 +67,28 @@ func overlay(s *session, table *schemas.Table, published string) error {
 		table.Name, nextPart(table), replayed, published, on)); err != nil {
 		return err
 	}
-	return markWholeTable(s, table)
+	if err := markWholeTable(s, table); err != nil || table.Merge != schemas.Changes {
+		return err
+	}
+	return dropRepeats(s, table)
+}
+
+// wholeHistories is the replayed history of the users or tweets whose first
+// sighting was replayed. Any other begins with an entry that was no change.
+func wholeHistories(history *schemas.Table) string {
+	entity := schemas.Data[slices.IndexFunc(schemas.Data, func(t *schemas.Table) bool { return t.History == history })]
+	return fmt.Sprintf(`(FROM replayed.%[1]s WHERE %[2]s NOT IN (
+		SELECT id FROM %[3]s merged JOIN replayed.%[3]s again USING (id) WHERE merged.first_seen_at < again.first_seen_at))`,
+		history.Name, history.Columns[0].Name, entity.Name)
+}
+
+// dropRepeats deletes the entries of a history that only repeat the one before.
+// A killed run's responses can show values earlier than its successor saw them.
+func dropRepeats(s *session, history *schemas.Table) error {
+	return dropRows(s, history, fmt.Sprintf(`SELECT row_id FROM (
+			SELECT rowid AS row_id, %[2]s AS id, observed_at, hash(%[3]s) AS digest FROM %[1]s WHERE observed_at IS NOT NULL
+		) QUALIFY digest = lag(digest) OVER (PARTITION BY id ORDER BY observed_at)`,
+		history.Name, history.Columns[0].Name, schemas.Identifiers(schemas.Names(history.Columns[historyValues:]))))
 }
 
 // overlaid is the select list that chooses between the published row p and the
@@ -72,7 +97,8 @@ func overlaid(table *schemas.Table) string {
 	list := make([]string, len(table.Columns))
 	replayWins := "r._part IS NOT NULL"
 	switch table.Merge {
-	case schemas.Spell:
+	case schemas.Spell, schemas.KeepFirst:
+		// These rows tell of the order of sightings, and some may be absent.
 		replayWins = "false"
 	case schemas.Entity:
 		// Unless the published row was seen later, or more fully, in an absent response.

@@ -6,18 +6,32 @@ import (
 	"sorsa-etl/schemas"
 )
 
-// dropDoubles keeps one copy of each row. A worker that outlived its lease can
-// have uploaded a file whose rows its successor put in another.
+// dropDoubles keeps one copy of each row, and one open spell of each pair. A
+// worker that outlived its lease can have uploaded a file whose rows its
+// successor put in another, and a user's own INSERT can have been published.
 func dropDoubles(s *session, table *schemas.Table) error {
-	key := schemas.Identifiers(table.Unique())
-	doubled, err := s.query(fmt.Sprintf(`DELETE FROM %[1]s WHERE rowid IN (
-		SELECT rowid FROM %[1]s QUALIFY row_number() OVER (PARTITION BY %[2]s ORDER BY _part) > 1) RETURNING _part`, table.Name, key))
-	for i, row := range doubled {
-		if err == nil && (i == 0 || row[0] != doubled[i-1][0]) {
-			err = s.exec("INSERT INTO etl.unpublished VALUES (0, $1, $2)", table.Name, row[0].Int)
-		}
+	if err := keepOne(s, table, table.Name, table.Unique(), "_part"); err != nil || table.Merge != schemas.Spell {
+		return err
 	}
-	return err
+	return keepOne(s, table, table.Name+" WHERE ended_at IS NULL", table.Unique()[:table.KeyLen], "first_seen_at")
+}
+
+// keepOne deletes all but the first in order of the rows that share a key.
+func keepOne(s *session, table *schemas.Table, rows string, key []string, order string) error {
+	columns := schemas.Identifiers(key)
+	// Counting is far cheaper than ranking, and there are seldom any.
+	doubled, err := s.number(fmt.Sprintf("SELECT count(*) FROM (SELECT 1 FROM %s GROUP BY %s HAVING count(*) > 1)", rows, columns))
+	if err != nil || doubled == 0 {
+		return err
+	}
+	return dropRows(s, table, fmt.Sprintf("SELECT rowid FROM %s QUALIFY row_number() OVER (PARTITION BY %s ORDER BY %s, rowid) > 1", rows, columns, order))
+}
+
+// dropRows deletes the rows whose rowids a query gives, and marks their files.
+func dropRows(s *session, table *schemas.Table, rowIDs string) error {
+	return s.exec(fmt.Sprintf(`CREATE OR REPLACE TEMP TABLE dropped AS %[2]s;
+		INSERT INTO etl.unpublished SELECT DISTINCT 0, %[3]s, _part FROM %[1]s WHERE rowid IN (FROM dropped);
+		DELETE FROM %[1]s WHERE rowid IN (FROM dropped)`, table.Name, rowIDs, schemas.Literal(table.Name)))
 }
 
 // mendHistory adds the entry that is missing where a user or tweet is ahead of

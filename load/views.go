@@ -17,8 +17,12 @@ import (
 // parquetView defines a table's name over parquet/. A reader who sees the folder
 // elsewhere runs SET VARIABLE parquet_root = '…'.
 func parquetView(table *schemas.Table, root string) string {
+	files := partPattern
+	if table == schemas.Responses {
+		files = "[0-9]*.parquet"
+	}
 	return fmt.Sprintf("%s AS FROM %s;\n", table.Name, readParquet(fmt.Sprintf(
-		"coalesce(getvariable('parquet_root'), %s) || '/%s/*.parquet'", schemas.Literal(globEscaper.Replace(root)), table.Name)))
+		"coalesce(getvariable('parquet_root'), %s) || '/%s/%s'", schemas.Literal(globEscaper.Replace(root)), table.Name, files)))
 }
 
 // createParquetViews makes every name of the warehouse a view over parquet/.
@@ -48,6 +52,10 @@ func (w *Warehouse) writeViews() error {
 	err := w.with(context.Background(), "views", func(s *session) error { return w.Folder.createParquetViews(s, root) })
 	if err = cmp.Or(err, w.exec("CHECKPOINT views; DETACH views")); err != nil {
 		return fmt.Errorf("write views.duckdb: %w", err)
+	}
+	// After a kill, the old stamp must not vouch for the new file.
+	if err := removeIfThere(stampFile); err != nil {
+		return err
 	}
 	if err := durable.Rename(temp, w.Folder.views()); err != nil {
 		return err
