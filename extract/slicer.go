@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"cmp"
 	"net/url"
 	"slices"
 
@@ -14,45 +13,58 @@ const (
 	UsersPerPage  = 200
 )
 
-// A split wastes about half a page at the seam, so no piece is cut smaller than
-// minPiecePages.
+// A split wastes about half a page at the seam, so no piece is cut smaller than this.
 const minPiecePages = 4
 
-// A dense page may be a short burst in an otherwise empty range, and then every
-// split is a wasted request. So splits are earned: one to begin with, one for
-// every pagesPerCredit pages read, and several when a new piece turns out full.
+// Once a search has read longSearch pages, a few wasted requests weigh less than
+// idle keys: it halves its largest piece on any evidence, down to tailPiecePages.
 const (
-	pagesPerCredit   = 8
-	creditForAFull   = 5
-	trustedPagesAway = 6
+	longSearch     = 150
+	tailPiecePages = 2
 )
 
-// piece is a stretch of a search that one goroutine reads, from the top down.
-// Its Until moves down as it does, and its Since moves up when it is split.
+// A dense page may be a short burst in an otherwise empty range, and then every
+// split is a wasted request. So a density is trusted only as far as it has held.
+const (
+	// A search may split once before it has read this many pages.
+	provenPages = 7
+	// A stretch earns one split at first, one for every pagesPerSplit pages, and
+	// splitsPerHit whenever a new piece finds the density that it was told.
+	pagesPerSplit = 6
+	splitsPerHit  = 5
+	// A cut is at most reach pages below the top for each page of the stretch.
+	reach = 7
+	// Densities that differ by more than this factor are different stretches.
+	sameDensity = 5
+)
+
+// stretch is what the pieces at about one density have shown of it.
+type stretch struct{ pages, hits, splits int }
+
+func (s *stretch) maySplit() bool { return s.splits < 1+s.pages/pagesPerSplit+s.hits*splitsPerHit }
+
+// piece is a part of a search that one goroutine reads, from the top down. Its
+// Until moves down as it does, and its Since moves up when it is split.
 type piece struct {
 	interval.Range
 	// floor is the start of the gap that the piece is part of.
 	floor int64
 	// opening holds the inputs of the first chain, if that is not a search.
 	opening url.Values
-	// spacing is the seconds between tweets at the top of the piece, or 0 if unknown.
+	// spacing is the seconds between tweets at the top of the piece, and stretch
+	// what that rests on. Both are unset before its first page.
 	spacing float64
-	// guessed means that spacing comes from the piece that this was cut from.
+	stretch *stretch
+	// guessed means that they come from the piece that this was cut from.
 	guessed bool
 }
 
-func (p *piece) pagesLeft() float64 {
-	if p.spacing == 0 {
-		return 0
-	}
-	return float64(p.Seconds()) / p.spacing / TweetsPerPage
-}
+func (p *piece) pagesLeft() float64 { return float64(p.Seconds()) / p.spacing / TweetsPerPage }
 
 // slicer decides how a search is cut up. It does no I/O and keeps no clock.
 type slicer struct {
 	waiting, active []*piece
 	pages, splits   int
-	fullPieces      int
 }
 
 func (s *slicer) take() *piece {
@@ -71,46 +83,60 @@ func (s *slicer) retire(done *piece) {
 // advance records a page of a piece, and what it shows of the density there.
 func (s *slicer) advance(p *piece, frontier int64, items []Item) {
 	s.pages++
-	p.Until = min(p.Until, frontier)
-	if len(items) < TweetsPerPage/4 {
+	top := p.Until
+	if p.Until = min(p.Until, frontier); len(items) < TweetsPerPage/4 {
 		return
 	}
-	span := items[0].Second - items[len(items)-1].Second
-	spacing := max(0.5, float64(span)) / float64(len(items)-1)
-	if p.spacing != 0 && !p.guessed {
-		spacing = (spacing + p.spacing) / 2
+	spacing := max(0.5, float64(items[0].Second-items[len(items)-1].Second)) / float64(len(items)-1)
+	expected := TweetsPerPage * p.spacing
+	switch covered := float64(max(1, top-p.Until)); {
+	case covered > expected*sameDensity || spacing*sameDensity < p.spacing:
+		p.stretch, p.spacing = &stretch{}, spacing
+	case p.guessed:
+		p.stretch.hits++
 	}
-	p.spacing = spacing
-	if p.guessed && p.pagesLeft() >= minPiecePages {
-		s.fullPieces++
-	}
-	p.guessed = false
+	p.stretch.pages++
+	p.spacing, p.guessed = (spacing+p.spacing)/2, false
 }
 
-func (s *slicer) largest() *piece {
-	return slices.MaxFunc(s.active, func(a, b *piece) int { return cmp.Compare(a.pagesLeft(), b.pagesLeft()) })
+// splittable returns the largest piece that is worth cutting, or nil.
+func (s *slicer) splittable() (largest *piece) {
+	least := 2.0 * minPiecePages
+	if s.pages > longSearch {
+		least = 2 * tailPiecePages
+	}
+	for _, p := range s.active {
+		if p.stretch != nil && p.Seconds() > 1 && p.pagesLeft() >= least && s.mayCut(p) {
+			largest, least = p, p.pagesLeft()
+		}
+	}
+	return largest
+}
+
+func (s *slicer) mayCut(p *piece) bool {
+	if s.pages > longSearch && !p.guessed {
+		return true
+	}
+	return p.stretch.maySplit() && (s.splits == 0 || s.pages >= provenPages || p.stretch.hits > 0)
 }
 
 // hasWork reports whether another chain would have something worth reading.
-func (s *slicer) hasWork() bool {
-	if len(s.waiting) > 0 {
-		return true
-	}
-	credit := 1 + s.pages/pagesPerCredit + s.fullPieces*creditForAFull - s.splits
-	return credit > 0 && len(s.active) > 0 && s.largest().pagesLeft() >= 2*minPiecePages && s.largest().Seconds() > 1
-}
+func (s *slicer) hasWork() bool { return len(s.waiting) > 0 || s.splittable() != nil }
 
-// takeOrSplit returns a piece for a new chain, when hasWork is true. It halves
-// the largest piece, but trusts a density only as far as the pages so far warrant.
+// takeOrSplit returns a piece for a new chain, when hasWork is true.
 func (s *slicer) takeOrSplit() *piece {
 	if p := s.take(); p != nil {
 		return p
 	}
-	upper := s.largest()
-	pages := min(upper.pagesLeft()/2, float64(trustedPagesAway*s.pages))
+	upper := s.splittable()
+	pages := upper.pagesLeft() / 2
+	if s.pages <= longSearch {
+		pages = min(pages, float64(reach*upper.stretch.pages))
+	}
 	cut := upper.Until - max(1, int64(pages*TweetsPerPage*upper.spacing))
-	lower := &piece{Range: interval.Range{Since: upper.Since, Until: cut}, floor: upper.floor, spacing: upper.spacing, guessed: true}
+	lower := &piece{Range: interval.Range{Since: upper.Since, Until: cut}, floor: upper.floor, spacing: upper.spacing, stretch: upper.stretch, guessed: true}
 	upper.Since = cut
+	upper.stretch.splits++
 	s.splits++
 	s.active = append(s.active, lower)
 	return lower

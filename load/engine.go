@@ -51,7 +51,7 @@ func startEngine(tempDir string) (*engine, error) {
 	// A connection is never reused, since a session leaves temporary tables on it.
 	e.db.SetMaxIdleConns(0)
 	if e.spillDir, err = os.MkdirTemp(tempDir, "sorsa-etl-"); err == nil {
-		err = e.exec("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET temp_directory = " + schemas.Literal(e.spillDir))
+		err = e.exec("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET enable_external_file_cache = false; SET temp_directory = " + schemas.Literal(e.spillDir))
 	}
 	if err != nil {
 		return nil, errors.Join(err, e.close())

@@ -74,7 +74,7 @@ func (st *Store) Query(ctx context.Context, query string, most int64) (*Result, 
 		if err := st.addResponsesView(s, query); err != nil {
 			return err
 		}
-		r.rows, err = s.number("CREATE OR REPLACE TABLE " + r.table + " AS FROM " + selectOnly(query) + limit)
+		r.rows, err = s.number("CREATE OR REPLACE TABLE " + r.table + " AS SELECT *, row_number() OVER () AS " + rowNumber + " FROM " + selectOnly(query) + limit)
 		return err
 	})
 	return r, explainQuery(ctx, err)
@@ -91,17 +91,21 @@ func (st *Store) addResponsesView(s *session, query string) error {
 // Close frees the result.
 func (r *Result) Close() error { return r.store.exec("DROP TABLE " + r.table) }
 
-const resultPageRows = 20_480
+const resultPageRows = 8192
+
+// rowNumber ends each row of a result. OFFSET would read all rows before a page,
+// and the result may have a column of its own named rowid.
+const rowNumber = `"sorsa-etl row"`
 
 func (r *Result) page(selectList string, from int64) string {
-	return fmt.Sprintf("SELECT %s FROM %s LIMIT %d OFFSET %d", selectList, r.table, resultPageRows, from)
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s BETWEEN %d AND %d", selectList, r.table, rowNumber, from+1, from+resultPageRows)
 }
 
 // Pages yields the result in pieces, at least one. Each is closed afterwards.
 func (r *Result) Pages(ctx context.Context) iter.Seq2[*sql.Rows, error] {
 	return func(yield func(*sql.Rows, error) bool) {
 		for from := int64(0); from == 0 || from < r.rows; from += resultPageRows {
-			rows, err := r.store.db.QueryContext(ctx, r.page("*", from))
+			rows, err := r.store.db.QueryContext(ctx, r.page("* EXCLUDE ("+rowNumber+")", from))
 			if err != nil {
 				yield(nil, explainQuery(ctx, err))
 				return

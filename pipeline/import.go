@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -28,7 +27,8 @@ const importKind = "import"
 type Import struct {
 	// Files holds paths; "-" is standard input.
 	Files []string
-	// Name is the source that source_tweets shows.
+	// Name is the source that source_tweets shows. It is also the rows' target,
+	// since a file's name says nothing of what is in it.
 	Name string
 	// ObservedAt is when the files were saved. With the zero time, nothing that
 	// is stored is overwritten.
@@ -52,14 +52,14 @@ func (im Import) Run(ctx context.Context, job Job, env Environment) (Summary, er
 
 // importedFile is one file's progress and tally.
 type importedFile struct {
-	path, target string
-	size         int64
-	read         atomic.Int64
-	tally        tally
+	path  string
+	size  int64
+	read  atomic.Int64
+	tally tally
 }
 
 func newImportedFile(path string) (*importedFile, error) {
-	f := &importedFile{path: path, target: strings.ToValidUTF8(filepath.Base(path), "\uFFFD")}
+	f := &importedFile{path: path}
 	f.tally.summary = SourceSummary{Name: path, Kind: importKind, Problems: []Problem{}}
 	if path == "-" {
 		return f, nil
@@ -76,6 +76,10 @@ func newImportedFile(path string) (*importedFile, error) {
 }
 
 func (im Import) load(s *session, files []*importedFile) (err error) {
+	name := schemas.Text(im.Name)
+	if err := s.conveyor.change(schemas.Targets.Put(name, schemas.Text(importKind), name, schemas.Bool(true))); err != nil {
+		return err
+	}
 	stopProgress := s.showProgress(func() []Progress { return []Progress{importProgress(files)} })
 	for _, f := range files {
 		if err = im.loadFile(s, f); err != nil {
@@ -116,9 +120,6 @@ func importProgress(files []*importedFile) Progress {
 
 // loadFile returns only what stops the whole import.
 func (im Import) loadFile(s *session, f *importedFile) error {
-	if err := s.conveyor.change(schemas.Targets.Put(schemas.Text(im.Name), schemas.Text(importKind), schemas.Text(f.target), schemas.Bool(true))); err != nil {
-		return err
-	}
 	pieces := 0
 	err := f.split(s.env.Stdin(), func(piece saved.Piece) error {
 		pieces++
@@ -158,9 +159,9 @@ func (f *importedFile) Write(p []byte) (int, error) {
 }
 
 func (im Import) parcel(s *session, f *importedFile, piece saved.Piece) *parcel {
-	line := "line " + strconv.Itoa(piece.Line)
+	place := f.path + " line " + strconv.Itoa(piece.Line)
 	p := &parcel{shape: transform.Saved, page: load.Page{Response: &archive.Response{
-		Kind: importKind, Target: f.target, Request: line, ObservedAt: im.ObservedAt, Accepted: true, Body: piece.Text,
+		Kind: importKind, Target: im.Name, Request: strings.ToValidUTF8(place, "\uFFFD"), ObservedAt: im.ObservedAt, Accepted: true, Body: piece.Text,
 	}}}
 	if piece.Err != nil {
 		p.shape = transform.Unreadable(piece.Err)
@@ -172,7 +173,7 @@ func (im Import) parcel(s *session, f *importedFile, piece saved.Piece) *parcel 
 			summary.Items += int64(usable)
 			if usable == 0 && len(result.Rejects) > 0 {
 				summary.InvalidLines++
-				summary.addProblem("invalid", fmt.Sprintf("%s %s", f.path, line), result.Rejects[0].Reason)
+				summary.addProblem("invalid", place, result.Rejects[0].Reason)
 			}
 		})
 		return nil

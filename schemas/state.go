@@ -111,9 +111,9 @@ var Responses = declare(Table{Name: "responses", Comment: "One row for each paid
 	own("received_at", timestamp, "When it arrived, or was imported."),
 	own("observed_at", timestamp, "The time that its rows carry. NULL for an undated import, which overwrites nothing."),
 	own("kind", text, "The kind that asked for it, or import."),
-	own("target", text, "The id, query or imported file. NULL for a batch."),
+	own("target", text, "The id or query, or an import's --name. NULL for a batch."),
 	own("endpoint", text, "The endpoint. NULL for an import."),
-	own("request", text, "The query string or JSON body that was sent; for an import, the line."),
+	own("request", text, "The query string or JSON body that was sent; for an import, the file and line."),
 	own("status", bigint, "The HTTP status. NULL for an import."),
 	own("accepted", boolean, "False for an error or a broken body, which gave no rows."),
 	own("body", blob, "The bytes. Read them with decode(body)::JSON."))
