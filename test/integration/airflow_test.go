@@ -64,7 +64,7 @@ func TestAirflowLeavesNoHoleBetweenLiveIntervals(t *testing.T) {
 		r := a.run(until)
 		a.want(r, "success", "success")
 		switch {
-		case r.Tries != 1 || lead > 2*time.Minute:
+		case r.Tries != 1 || r.Waits == 0 && lead > time.Minute:
 			t.Fatalf("want one try that waits for retry_at, got %d tries and %d waits: %s", r.Tries, r.Waits, r.log)
 		case r.Waits > 0:
 			live++
