@@ -102,7 +102,7 @@ func TestPathsAreRelativeToTheFile(t *testing.T) {
 }
 
 func TestAnchorsShareSettings(t *testing.T) {
-	job := mustParse(t, "---\nsources:\n- &first {kind: timeline, targets: &team [a, b], limit: 5}\n- name: second\n  limit: 6\n  <<: *first\n- {kind: users, targets: *team}")
+	job := mustParse(t, "---\nsources:\n- &first {kind: timeline, targets: &team [a, b], limit: 5}\n- name: second\n  limit: 6\n  <<: *first\n- {kind: Users, targets: *team}")
 	second, third := job.Sources[1], job.Sources[2]
 	if second.Kind.Name != "timeline" || second.Limit != 6 || third.Name != "users" || !slices.Equal(third.Targets, []string{"a", "b"}) {
 		t.Errorf("got %+v", job.Sources)

@@ -59,7 +59,7 @@ func syntaxError(path, text string, err error) error {
 	if !ok || syntax.GetToken() == nil {
 		return fmt.Errorf("%s is not valid YAML: %w", path, err)
 	}
-	message, number := strings.Join(strings.Fields(syntax.GetMessage()), " "), syntax.GetToken().Position.Line
+	message, number := strings.ReplaceAll(syntax.GetMessage(), "\n", " "), syntax.GetToken().Position.Line
 	lines := strings.Split(text, "\n")
 	return fmt.Errorf("%s:%d: not valid YAML: %.200s%s", path, number, message, syntaxHint(message, lines[max(1, min(number, len(lines)))-1]))
 }

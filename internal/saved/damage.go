@@ -2,9 +2,9 @@ package saved
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -14,22 +14,28 @@ var (
 	errCutOff    = errors.New("cut off by the end of the file")
 	errOpenArray = errors.New("the file ends inside an array, so it may have been cut off")
 	errPython    = errors.New("a Python dict, which is not JSON; save it with json.dumps")
+	errNaN       = errors.New("it holds NaN or Infinity, which JSON lacks; write null instead")
+	errLastComma = errors.New("it has a comma before a closing bracket, which JSON forbids")
 	errTooDeep   = errors.New("nested more than 10,000 deep")
 	errTooLarge  = fmt.Errorf("the object is larger than %d MiB", MaxObjectBytes>>20)
 )
 
-var pythonDict = regexp.MustCompile(`^\{\s*u?'`)
-
-// diagnose names what is wrong with the text that starts here. The decoder's own
-// error has an entry for each level, and an offset that means nothing to a user.
-func (s *splitter) diagnose(err error) error {
-	for cause := err; cause != nil; cause = errors.Unwrap(cause) {
-		err = cause
+// diagnose names what is wrong with the JSON at the start of a text. It reads it
+// again with the standard decoder, which says where it stopped.
+func diagnose(text []byte) error {
+	syntax, ok := errors.AsType[*json.SyntaxError](json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage)))
+	if !ok || syntax.Offset < 1 {
+		return errNotJSON
 	}
+	before, fault := bytes.TrimSpace(text[:syntax.Offset-1]), text[syntax.Offset-1:]
 	switch {
-	case pythonDict.Match(s.unread[:min(len(s.unread), 64)]):
+	case fault[0] == '\'' && len(before) == 1:
 		return errPython
-	case strings.Contains(err.Error(), "depth"):
+	case bytes.HasPrefix(fault, []byte("NaN")), bytes.HasPrefix(fault, []byte("Infinity")):
+		return errNaN
+	case (fault[0] == '}' || fault[0] == ']') && bytes.HasSuffix(before, []byte(",")):
+		return errLastComma
+	case strings.Contains(syntax.Error(), "depth"):
 		return errTooDeep
 	default:
 		return errNotJSON

@@ -106,8 +106,8 @@ func TestDamageCostsOnlyItsOwnLine(t *testing.T) {
 		"a cut array line":    {"[" + a + "]\n" + `[{"b":"x` + "\n[" + c + "]", around(errNotJSON)},
 		"a string in a list":  {"[" + a + `,"timed out",` + c + "]", []string{"1 " + a, bad(1, errNotObject), "1 " + c}},
 		"an open array":       {"[" + a + ",\n" + b, []string{"1 " + a, "2 " + b, bad(2, errOpenArray)}},
-		"in a pretty array":   {"[\n  {\n    \"a\": [\n      {\"x\": NaN}\n    ]\n  },\n  " + c + "\n]", []string{bad(2, errNotJSON), "7 " + c}},
-		"in pretty documents": {"{\n  \"a\": NaN\n}\n" + c, []string{bad(1, errNotJSON), "4 " + c}},
+		"in a pretty array":   {"[\n  {\n    \"a\": [\n      {\"x\": NaN}\n    ]\n  },\n  " + c + "\n]", []string{bad(2, errNaN), "7 " + c}},
+		"in pretty documents": {"{\n  \"a\": 1,\n}\n" + c, []string{bad(1, errLastComma), "4 " + c}},
 		"too deep":            {a + "\n" + `{"b":` + strings.Repeat("[", 1e6) + "\n" + c, around(errTooDeep)},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, test.file, test.want...) })

@@ -91,7 +91,7 @@ func (s *splitter) valueLength() (int, error) {
 		case err == nil:
 			return len(raw), nil
 		case !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF):
-			return 0, s.diagnose(err)
+			return 0, diagnose(s.unread)
 		case s.full():
 			return 0, errTooLarge
 		case !s.fill():

@@ -122,7 +122,7 @@ func until(text string) (pipeline.Moment, error) {
 
 // Kind returns the kind of a name, or an error that offers the nearest.
 func Kind(name string) (*pipeline.Kind, error) {
-	if kind := pipeline.KindNamed(name); kind != nil {
+	if kind := pipeline.KindNamed(strings.ToLower(name)); kind != nil {
 		return kind, nil
 	}
 	names := make([]string, len(pipeline.Kinds))
