@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -18,6 +19,14 @@ var machineTrouble = regexp.MustCompile(`(?i)no space left|quota exceeded|file t
 func isDamage(err error) bool {
 	failure, fromDuckDB := errors.AsType[*duckdb.Error](err)
 	return fromDuckDB && failure.Type != duckdb.ErrorTypeInterrupt && !machineTrouble.MatchString(err.Error())
+}
+
+// isCorruption is the damage of bytes, and not of a table that was dropped or
+// that this program's DuckDB cannot copy.
+func isCorruption(err error) bool {
+	failure, _ := errors.AsType[*duckdb.Error](err)
+	return isDamage(err) && slices.Contains(
+		[]duckdb.ErrorType{duckdb.ErrorTypeIO, duckdb.ErrorTypeSerialization, duckdb.ErrorTypeInternal, duckdb.ErrorTypeFatal}, failure.Type)
 }
 
 // setDamagedAside keeps a file that could not be read in full, for whatever

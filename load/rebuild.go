@@ -76,7 +76,7 @@ func (l *Lock) replaceDatabase(ctx context.Context, log *slog.Logger, replayed s
 	b := &build{folder: l.Folder, published: published, path: filepath.Join(l.Folder.temp(), "new.duckdb"), replayed: replayed}
 	hasOld := exists(l.Folder.database())
 	err = l.build(ctx, b, hasOld)
-	if errors.Is(err, errOldFile) && isDamage(err) {
+	if errors.Is(err, errOldFile) && isCorruption(err) {
 		l.damage, err = err, l.build(ctx, b, false)
 	}
 	if err != nil {
@@ -114,16 +114,22 @@ func (l *Lock) build(ctx context.Context, b *build, withOld bool) (err error) {
 		return err
 	}
 	if withOld {
-		if err := l.attachDatabase(ctx, b.engine, "old"); isDamage(err) {
-			return fmt.Errorf("%w: %w", errOldFile, err)
-		} else if err != nil {
+		if err := l.carryOver(ctx, b); err != nil {
 			return err
-		}
-		if err := b.with(ctx, catalog, carryOverOwnObjects); err != nil {
-			return fmt.Errorf("%w: %w", errOldFile, err)
 		}
 	}
 	return b.with(ctx, catalog, b.run)
+}
+
+func (l *Lock) carryOver(ctx context.Context, b *build) error {
+	err := l.attachDatabase(ctx, b.engine, "old")
+	if err == nil {
+		err = b.with(ctx, catalog, carryOverOwnObjects)
+	}
+	if isDamage(err) {
+		return fmt.Errorf("%w: %w", errOldFile, err)
+	}
+	return err
 }
 
 func removeIfThere(path string) error {
