@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -146,13 +147,14 @@ func (r *rig) checkParquet(before, now listing) (problems []string) {
 func (r *rig) checkRebuild(staging bool) (problems []string) {
 	r.t.Helper()
 	folder := filepath.Join(r.Dir, "copy")
-	defer func() { must(r.t, os.RemoveAll(folder)) }()
+	// views.duckdb stays: it holds no rows, and is a third of the cost.
+	must(r.t, errors.Join(os.RemoveAll(filepath.Join(folder, "parquet")), os.RemoveAll(filepath.Join(folder, "sorsa.duckdb"))))
 	must(r.t, os.CopyFS(filepath.Join(folder, "parquet"), os.DirFS(r.path("parquet"))))
 	if _, err := os.Stat(r.path("parquet", "manifest.json")); err == nil && !staging {
 		must(r.t, os.RemoveAll(filepath.Join(folder, "parquet", ".staging")))
 		must(r.t, os.RemoveAll(filepath.Join(folder, "parquet", ".spool")))
 	}
-	if result := r.Run("rebuild", "--warehouse", folder); result.Code != 0 {
+	if result := r.frugal().Run("rebuild", "--warehouse", folder); result.Code != 0 {
 		return []string{"a copy of parquet/ cannot be rebuilt: " + result.String()}
 	}
 	for _, problem := range r.failing(filepath.Join(folder, "sorsa.duckdb"), neverAhead...) {

@@ -176,7 +176,7 @@ func (r *round) finish() {
 	}
 	r.report(r.checkFinished()...)
 	r.report(r.collected(r.database()).differences("an undisturbed run", r.reference.rows)...)
-	if result := r.Run("verify"); result.Code != 0 {
+	if result := r.frugal().Run("verify"); result.Code != 0 {
 		r.report("verify: " + result.String())
 	}
 	r.rounds, r.boughtAgain = 1, r.usefulRequests()-r.reference.requests

@@ -79,7 +79,7 @@ type content map[string]string
 
 func (in *inspector) checksum(rows string) string {
 	in.test.Helper()
-	return in.text("SELECT count(*) || ' rows, sum ' || coalesce(sum(hash(r::VARCHAR)), 0) FROM (" + rows + ") r")
+	return in.text("SELECT count(*) || ' rows, sum ' || coalesce(sum(hash(r)), 0) FROM (" + rows + ") r")
 }
 
 // tables sums up every column of every table in a database file.

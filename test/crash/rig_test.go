@@ -43,6 +43,10 @@ func (r *rig) killedAt(step failpoint.Step, n string) *binary.Program {
 	return r.With(failpoint.Variable + "=" + string(step) + ":" + n)
 }
 
+// frugal runs on one thread, which on so few rows takes a third less CPU. It is
+// for commands that only check.
+func (r *rig) frugal() *binary.Program { return r.With("GOMAXPROCS=1") }
+
 // meter stands before the sandbox, so that a test can act on the nth request.
 type meter struct {
 	api *sandbox.Server

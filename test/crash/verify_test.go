@@ -75,6 +75,7 @@ var damages = map[string]damage{
 	"missing author":           {harm: alsoInParquet(dropAnAuthor), problem: "author is not in users", remedy: "rebuild --replay"},
 	"table edited by mistake":  {harm: edited("UPDATE tweets SET lang = 'xx'"), problem: "differs from the table", remedy: "rebuild"},
 	"table edited on purpose":  {harm: edited("UPDATE tweets SET lang = 'xx'"), problem: "differs from the table", remedy: "verify --repair", changes: "tweets"},
+	"dropped table":            {harm: edited("DROP TABLE follows"), problem: "follows", remedy: "rebuild"},
 	"deleted Parquet file":     {harm: func(r *rig) { must(r.t, os.Remove(r.path(tweetsFile))) }, problem: "missing or damaged", remedy: "verify --repair"},
 	"damaged Parquet file":     {harm: overwritten(tweetsFile, 4, 2000), problem: "missing or damaged", remedy: "verify --repair"},
 	"damaged manifest":         {harm: overwritten("parquet/manifest.json", 0, 10), problem: "manifest.json", remedy: "verify --repair", stray: "parquet/manifest.json"},
