@@ -37,7 +37,11 @@ type chain struct {
 
 func (w *Walker) follow(ctx context.Context, c *chain) error {
 	inputs, resumed := c.endpoint.inputs(c.target), c.cursor.Next != ""
-	g := newGuard(min(c.cursor.IdlePages, maxIdle-repeatWeight))
+	g := newGuard(c.cursor.IdlePages)
+	if c.cursor.Stopped != "" {
+		// It gets one more chance, in case the API has recovered.
+		g.idle = min(g.idle, maxIdle-repeatWeight)
+	}
 	for {
 		if c.cursor.Next == "" {
 			c.cursor = Cursor{StartedAt: time.Now(), Restarts: c.cursor.Restarts}

@@ -18,6 +18,8 @@ type Feed struct {
 	Target   string
 	Wanted   interval.Range
 	Covered  interval.Set
+	// Searched is the part of Covered that a search has read.
+	Searched interval.Set
 	// Settled is the newest time that may be recorded as covered, and Now the end
 	// of what a request without an upper bound gives.
 	Settled, Now int64
@@ -93,7 +95,26 @@ func (w *Walker) timeline(ctx context.Context, f *Feed) error {
 	if err := w.learnHandle(ctx, f, true); err != nil {
 		return err
 	}
+	// The replies go first, so that the feed keeps a gap until both are read.
+	if err := w.repliesToOthers(ctx, f); err != nil {
+		return err
+	}
 	return w.search(ctx, f, "from:"+f.Account.Handle, nil)
+}
+
+// timelineCap is about how many tweets /user-tweets goes back.
+const timelineCap = 850
+
+// repliesToOthers searches for what /user-tweets left out of the range that it
+// covered. A backfill past the cap would otherwise have only the old replies.
+func (w *Walker) repliesToOthers(ctx context.Context, f *Feed) error {
+	if f.Account.Tweets <= timelineCap || f.Limit > 0 {
+		return nil
+	}
+	gaps := f.Gaps()
+	above := interval.Range{Since: gaps[len(gaps)-1].Until, Until: f.Wanted.Until}
+	replies := &Feed{Endpoint: f.Endpoint, Target: f.Target, Wanted: above, Covered: f.Searched, Settled: f.Settled, Now: f.Now}
+	return w.search(ctx, replies, "from:"+f.Account.Handle+" filter:replies", nil)
 }
 
 // learnHandle makes sure of the handle before it goes into a search. An old one

@@ -62,6 +62,7 @@ func ParseQuery(typed string) (Query, error) {
 	if depth > 0 {
 		return Query{}, errors.New("a bracket is not closed")
 	}
+	kept = withoutLooseANDs(kept)
 	q.Text = joinTokens(kept)
 	return q, checkTerms(kept)
 }
@@ -75,6 +76,17 @@ func nesting(token string) int {
 	default:
 		return 0
 	}
+}
+
+// withoutLooseANDs drops each AND that joined a bound, and would be left as a
+// word to search for.
+func withoutLooseANDs(tokens []string) (kept []string) {
+	for i, t := range tokens {
+		if t != "AND" || len(kept) > 0 && i+1 < len(tokens) && tokens[i+1] != "AND" {
+			kept = append(kept, t)
+		}
+	}
+	return kept
 }
 
 func joinTokens(tokens []string) string {
@@ -119,7 +131,7 @@ func (q *Query) takeBound(token string, depth int) (isBound bool, err error) {
 func checkTerms(tokens []string) error {
 	terms := 0
 	for i, t := range tokens {
-		if t == "OR" && (i == 0 || i == len(tokens)-1 || tokens[i+1] == "OR") {
+		if t == "OR" && (i == 0 || i == len(tokens)-1 || tokens[i+1] == "OR" || nesting(tokens[i-1]) > 0 || nesting(tokens[i+1]) < 0) {
 			return errors.New("OR needs a search term on each side")
 		}
 		if t != "OR" && t != "AND" && nesting(t) == 0 {
