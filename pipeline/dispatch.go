@@ -128,15 +128,37 @@ func (c *collector) start(targets []*target) (claimed []*target, err error) {
 	return claimed, nil
 }
 
+// startWalk returns once a walk has begun. When too little money is left for all
+// that could run, it waits for the walk's first request, so that the plan's order
+// decides who gets the rest, and not a race.
 func (c *collector) startWalk(t *target, release func()) error {
+	begun := make(chan struct{})
+	budget := notifying{c.share, sync.OnceFunc(func() { close(begun) })}
 	err := c.lane.await(c.ctx, func() {
 		defer release()
-		c.walk(t)
+		defer budget.taken()
+		c.walk(t, budget)
 	})
 	if err != nil {
 		release()
+	} else if c.share.left() <= int64(c.r.api.Capacity()) {
+		<-begun
 	}
 	return err
+}
+
+// notifying is a share that says when a request is taken from it.
+type notifying struct {
+	*share
+	taken func()
+}
+
+func (n notifying) Take() (bool, error) {
+	ok, err := n.share.Take()
+	if ok {
+		n.taken()
+	}
+	return ok, err
 }
 
 // startDeferred takes up the targets that another source, or another spelling in
@@ -148,7 +170,9 @@ func (c *collector) startDeferred(targets []*target) error {
 			return err
 		}
 		one := []*target{t}
-		if err = readState(c.ctx, c.r.warehouse.Store, c.Kind, one); err != nil || len(c.stillDue(one)) == 0 {
+		err = readState(c.ctx, c.r.warehouse.Store, c.Kind, one)
+		t.readInRun = c.r.claims.of(c.Kind.Name, t.Target).read
+		if err != nil || len(c.stillDue(one)) == 0 {
 			release()
 		} else {
 			err = c.startWalk(t, release)

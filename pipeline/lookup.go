@@ -84,7 +84,7 @@ func (c *collector) lookUp(as *Kind, targets []*target) (found []*target) {
 	for i, t := range targets {
 		names[i] = t.lookupName()
 	}
-	items, err := c.walker(as, "", func(page extract.Page, state *load.Page) {
+	items, err := c.walker(as, "", c.share, func(page extract.Page, state *load.Page) {
 		if page.Found == nil {
 			return
 		}
@@ -161,7 +161,7 @@ func (c *collector) findSuffix() error {
 	}
 	if c.Kind.Second == SecondSubject && isHandle(second) {
 		startedAt, handle := time.Now(), second
-		found, err := c.walker(usersKind, "", func(page extract.Page, state *load.Page) {
+		found, err := c.walker(usersKind, "", c.share, func(page extract.Page, state *load.Page) {
 			if item, exists := page.Found[handle]; exists {
 				state.Changes = append(state.Changes, schemas.Handles.Put(schemas.Text(handle), schemas.Int(item.ID), schemas.Time(startedAt)))
 			}

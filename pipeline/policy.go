@@ -109,7 +109,7 @@ func (p policy) feedOf(t *target) *extract.Feed {
 	f := &extract.Feed{
 		Endpoint: p.Kind.Endpoint, Target: t.Target, Wanted: p.wanted(p.windowOf(t)), Covered: t.covered(),
 		Settled: p.now.Add(-p.settle()).Unix(), Now: p.now.Unix() + 1, Limit: p.Limit,
-		Saved: t.cursor, Floor: second(t.floor), Account: t.account,
+		Saved: t.cursor, Floor: second(t.floor), Account: t.account, Searched: t.coverage[extract.SearchTweets.Path],
 	}
 	if p.probe {
 		// Only a settled page is recorded as covered, and so shows a pace.

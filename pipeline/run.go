@@ -209,34 +209,3 @@ func (r *run) warnOfQuota() error {
 	}
 	return nil
 }
-
-// claims keeps two sources from buying the same target at the same time.
-type claims struct {
-	mu   sync.Mutex
-	held map[[2]string]chan struct{}
-}
-
-// take claims a target. If it has been claimed in this run, it returns instead a
-// channel that is closed when that claim is released. With again, a released
-// claim is no obstacle.
-func (c *claims) take(kind, target string, again bool) (release func(), earlier <-chan struct{}) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	key := [2]string{kind, target}
-	if held, ok := c.held[key]; ok {
-		select {
-		case <-held:
-			if !again {
-				return nil, held
-			}
-		default:
-			return nil, held
-		}
-	}
-	if c.held == nil {
-		c.held = make(map[[2]string]chan struct{})
-	}
-	released := make(chan struct{})
-	c.held[key] = released
-	return func() { close(released) }, nil
-}

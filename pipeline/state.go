@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,8 @@ type target struct {
 	// coverage holds a feed's ranges by endpoint, and anchors its ages in seconds.
 	coverage map[string]interval.Set
 	anchors  map[int64]time.Time
+	// readInRun is what another source has just read of the same feed.
+	readInRun interval.Set
 }
 
 // id is the account, tweet or list that the target starts with, or 0.
@@ -42,7 +45,7 @@ func (t *target) id() int64 {
 func (t *target) name() string { return cmp.Or(t.Given, t.Target) }
 
 func (t *target) covered() interval.Set {
-	var all []interval.Range
+	all := slices.Clone(t.readInRun)
 	for _, set := range t.coverage {
 		all = append(all, set...)
 	}

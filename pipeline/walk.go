@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sorsa-etl/extract"
+	"sorsa-etl/extract/client"
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/load"
 	"sorsa-etl/load/archive"
@@ -20,9 +21,9 @@ const pagesWorthAChain = 4
 
 // walker returns a walker whose pages go onto the conveyor as kind and target.
 // checkpoint adds to each the state that is to commit with it.
-func (c *collector) walker(kind *Kind, target string, checkpoint func(extract.Page, *load.Page)) *extract.Walker {
+func (c *collector) walker(kind *Kind, target string, budget client.Budget, checkpoint func(extract.Page, *load.Page)) *extract.Walker {
 	return &extract.Walker{
-		Client: c.r.api, Budget: c.share,
+		Client: c.r.api, Budget: budget,
 		TryGo: func(work func()) bool { return c.lane.try(c.share.left()/pagesWorthAChain, work) },
 		Emit: func(page extract.Page) error {
 			p := &parcel{inspect: c.inspect}
@@ -62,12 +63,12 @@ func (c *collector) inspect(result transform.Result) error {
 }
 
 // walk reads one target and counts the outcome.
-func (c *collector) walk(t *target) {
+func (c *collector) walk(t *target, budget client.Budget) {
 	read := c.walkList
 	if c.Kind.Family == Feed {
 		read = c.walkFeed
 	}
-	if o, err := read(t); err != nil {
+	if o, err := read(t, budget); err != nil {
 		c.endWith(err, t)
 	} else {
 		c.tally.count(o, 1)
@@ -93,7 +94,7 @@ func (c *collector) cursorState(t *target, page extract.Page) (changes []schemas
 	}
 }
 
-func (c *collector) walkList(t *target) (outcome, error) {
+func (c *collector) walkList(t *target, budget client.Budget) (outcome, error) {
 	if t.cursor.Next == "" {
 		if t.cursorCount = t.count; c.Kind.countTable() == schemas.Users {
 			t.cursorCount = c.Kind.countIn(t.account)
@@ -110,7 +111,7 @@ func (c *collector) walkList(t *target) (outcome, error) {
 		}
 		return float64(items.Load()) / float64(max(1, t.cursorCount.Int-t.cursor.Items))
 	})()
-	wasCut, err := c.walker(c.Kind, t.Target, func(page extract.Page, state *load.Page) {
+	wasCut, err := c.walker(c.Kind, t.Target, budget, func(page extract.Page, state *load.Page) {
 		items.Add(int64(page.Items))
 		state.Changes = c.cursorState(t, page)
 		if page.Finished != nil {
@@ -133,13 +134,14 @@ func (c *collector) finishList(t *target, startedAt time.Time, state *load.Page)
 	}
 }
 
-func (c *collector) walkFeed(t *target) (outcome, error) {
+func (c *collector) walkFeed(t *target, budget client.Budget) (outcome, error) {
 	feed := c.feedOf(t)
 	wanted := float64(max(1, feed.Gaps().Seconds()))
 	defer c.tally.watch(t, func() float64 { return 1 - float64(feed.Gaps().Seconds())/wanted })()
-	err := c.walker(c.Kind, t.Target, func(page extract.Page, state *load.Page) {
+	err := c.walker(c.Kind, t.Target, budget, func(page extract.Page, state *load.Page) {
 		state.Changes = c.cursorState(t, page)
 	}).Feed(c.ctx, feed)
+	c.r.claims.of(c.Kind.Name, t.Target).read = feed.Covered.Remove(interval.Range{Until: feed.Settled})
 
 	// The floor is worth keeping even if the search below it was stopped.
 	fetchedAt, count := t.fetchedAt, t.fetchedCount
