@@ -157,6 +157,7 @@ var mistakes = map[string][2]string{
 	oneSource + "    sql: |\n      caf\xe9": {":4:", "UTF-8"},
 	oneSource + `    file: "C:\data\a.csv"`: {":3:", "single quotes"},
 	"sources: &a\n  - <<: *a":               {":2:", "expected keys"},
+	oneSource + strings.Repeat("- ", 40):    {":3:", "too deep"},
 	"&a {<<: *a}":                           {":1:", "expected keys"},
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,8 +19,11 @@ import (
 // MaxBytes is the largest job file. Long lists of targets belong in a file.
 const MaxBytes = 256 << 10
 
-// maxBrackets bounds the nesting that the parser is given.
+// The parser's memory grows with the square of the nesting, which brackets or a
+// row of dashes can make deep in few bytes.
 const maxBrackets = 2000
+
+var rowOfDashes = regexp.MustCompile(`(?m)^\s*([-?:][ \t]+){32}`)
 
 func readText(path string) ([]byte, error) {
 	file, err := os.Open(path)
@@ -42,6 +46,9 @@ func document(path string, raw []byte) (ast.Node, error) {
 	text := plainSpace.Replace(string(raw))
 	if len(raw) > MaxBytes || strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
 		return nil, fmt.Errorf("%s is larger than %d KiB or has more than %d brackets; keep long lists in a file of their own", path, MaxBytes>>10, maxBrackets)
+	}
+	if at := rowOfDashes.FindStringIndex(text); at != nil {
+		return nil, fmt.Errorf("%s:%d: lists are nested too deep; start a comment with #", path, 1+strings.Count(text[:at[1]], "\n"))
 	}
 	file, err := parser.ParseBytes([]byte(text), 0)
 	if err != nil {
