@@ -38,11 +38,15 @@ func (w *Walker) search(ctx context.Context, f *Feed, query string, opening func
 		if err := CheckReach(query, interval.Time(gap.Since), interval.Time(f.Now)); err != nil {
 			return err
 		}
-		p := &piece{Range: gap, floor: gap.Since}
+		p := &piece{Range: gap}
 		if opening != nil {
-			p.opening = opening(gap)
+			p.opening = opening(interval.Range{Since: f.Wanted.Since, Until: gap.Until})
 		}
 		s.slicer.waiting = append(s.slicer.waiting, p)
+	}
+	// The newest gap never closes, so on a small budget it must not always go first.
+	if waiting := s.slicer.waiting; len(waiting) > 1 && waiting[0].Until >= f.Now && f.Limit == 0 {
+		waiting[0], waiting[1] = waiting[1], waiting[0]
 	}
 	s.work(ctx, s.next(nil, nil))
 	s.helpers.Wait()
@@ -106,14 +110,14 @@ func (s *search) readPiece(ctx context.Context, p *piece) error {
 }
 
 // readChain follows one cursor chain down from the top of a piece. The chain has
-// the whole gap's since, so it stops at the first tweet below the piece and
+// the whole range's since, so it stops at the first tweet below the piece and
 // does not pay for an empty last page.
 func (s *search) readChain(ctx context.Context, p *piece, crowd *crowdedSecond) error {
 	top := s.left(p).Until
 	if top == 0 {
 		return nil
 	}
-	endpoint, inputs := SearchTweets, SearchTweets.inputs(bounded(s.query, interval.Range{Since: p.floor, Until: top}))
+	endpoint, inputs := SearchTweets, SearchTweets.inputs(bounded(s.query, interval.Range{Since: s.feed.Wanted.Since, Until: top}))
 	if p.opening != nil {
 		endpoint, inputs, p.opening = s.feed.Endpoint, p.opening, nil
 	}
@@ -127,7 +131,7 @@ func (s *search) readChain(ctx context.Context, p *piece, crowd *crowdedSecond) 
 			return err
 		}
 		stopped := g.check(cursor, l)
-		cursor, frontier = l.cursor, min(frontier, lowestWhole(l, p.floor))
+		cursor, frontier = l.cursor, min(frontier, lowestWhole(l, s.feed.Wanted.Since))
 		crowd.see(top-1, l.items)
 		trusted := frontier
 		if pages > trustedPages && frontier < top {

@@ -47,8 +47,6 @@ func (s *stretch) maySplit() bool { return s.splits < 1+s.pages/pagesPerSplit+s.
 // Until moves down as it does, and its Since moves up when it is split.
 type piece struct {
 	interval.Range
-	// floor is the start of the gap that the piece is part of.
-	floor int64
 	// opening holds the inputs of the first chain, if that is not a search.
 	opening url.Values
 	// spacing is the seconds between tweets at the top of the piece, and stretch
@@ -134,7 +132,7 @@ func (s *slicer) takeOrSplit() *piece {
 		pages = min(pages, float64(reach*upper.stretch.pages))
 	}
 	cut := upper.Until - max(1, int64(pages*TweetsPerPage*upper.spacing))
-	lower := &piece{Range: interval.Range{Since: upper.Since, Until: cut}, floor: upper.floor, spacing: upper.spacing, stretch: upper.stretch, guessed: true}
+	lower := &piece{Range: interval.Range{Since: upper.Since, Until: cut}, spacing: upper.spacing, stretch: upper.stretch, guessed: true}
 	upper.Since = cut
 	upper.stretch.splits++
 	s.splits++

@@ -39,7 +39,7 @@ func (w *Warehouse) Publish() error {
 }
 
 func (w *Warehouse) publish() error {
-	if err := errors.Join(w.Folder.finishPublish(), w.archive.Roll()); err != nil {
+	if err := w.Folder.finishPublish(); err != nil {
 		return err
 	}
 	p, err := w.beginPublication()
@@ -180,9 +180,13 @@ func (p *publication) stagePart(s *session, part part) (manifest.File, error) {
 	return manifest.File{Path: part.path(), Table: part.table.Name, Rows: rows, Bytes: info.Size(), Version: rand.Text()}, durable.Sync(staged)
 }
 
-// listResponses enters the archive's new and grown files. Those that are only
+// listResponses rolls the spool, and enters the archive's new and grown files. Those that are only
 // in a bucket keep their entries.
 func (p *publication) listResponses(w *Warehouse) error {
+	// After the snapshot, so that every row in it has its response.
+	if err := w.archive.Roll(); err != nil {
+		return err
+	}
 	files, err := w.archive.Files()
 	for _, file := range files {
 		path := schemas.Responses.Name + "/" + filepath.Base(file.Path)

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"sorsa-etl/load/archive"
 	"sorsa-etl/schemas"
 )
 
@@ -84,6 +86,9 @@ func (st *Store) Query(ctx context.Context, query string, most int64) (*Result, 
 func (st *Store) addResponsesView(s *session, query string) error {
 	if !strings.Contains(strings.ToLower(query), schemas.Responses.Name) {
 		return nil
+	}
+	if files, err := archive.In(st.Folder.Parquet()).Files(); err != nil || len(files) == 0 {
+		return cmp.Or(err, s.exec("CREATE TEMP TABLE responses ("+schemas.Definitions(schemas.Responses.Columns)+")"))
 	}
 	return s.exec("CREATE TEMP VIEW " + parquetView(schemas.Responses, st.Folder.Parquet()))
 }

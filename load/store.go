@@ -7,7 +7,6 @@ import (
 	"os"
 	"time"
 
-	"sorsa-etl/schemas"
 )
 
 // Store reads a warehouse.
@@ -164,45 +163,4 @@ func (f Folder) awaitMoves(stalled publishState) publishState {
 		}
 	}
 	return state
-}
-
-// Rows returns the rows of a table whose leading columns equal one of keys.
-func (st *Store) Rows(ctx context.Context, table *schemas.Table, keys []schemas.Row) (rows []schemas.Row, err error) {
-	if len(keys) == 0 {
-		return nil, nil
-	}
-	err = st.read(ctx, func(s *session) (err error) {
-		rows, err = s.rows(table, keys)
-		return err
-	})
-	return rows, err
-}
-
-// Counts returns one column of the users or tweets with these ids, where known.
-func (st *Store) Counts(ctx context.Context, table *schemas.Table, column string, ids []int64) (map[int64]int64, error) {
-	counts := make(map[int64]int64)
-	err := st.read(ctx, func(s *session) error {
-		rows, err := s.query(fmt.Sprintf("SELECT id, %[1]s FROM %[2]s WHERE id IN (SELECT unnest($1::BIGINT[])) AND %[1]s IS NOT NULL", column, table.Name), ids)
-		for _, row := range rows {
-			counts[row[0].Int] = row[1].Int
-		}
-		return err
-	})
-	return counts, err
-}
-
-// CoveredTweets counts, for each of a feed's targets, the tweets in its covered ranges.
-func (st *Store) CoveredTweets(ctx context.Context, kind string, targets []string) (map[string]int64, error) {
-	counts := make(map[string]int64)
-	err := st.read(ctx, func(s *session) error {
-		rows, err := s.query(`SELECT target, count(DISTINCT t.id)
-			FROM tweet_sources s JOIN etl.coverage c USING (kind, target) JOIN tweets t ON t.id = s.tweet_id
-			WHERE kind = $1 AND target IN (SELECT unnest($2::VARCHAR[])) AND t.created_at >= c.since AND t.created_at < c.until
-			GROUP BY target`, kind, targets)
-		for _, row := range rows {
-			counts[row[0].Text] = row[1].Int
-		}
-		return err
-	})
-	return counts, err
 }

@@ -40,9 +40,13 @@ func (f Folder) createParquetViews(s *session, root string) error {
 // writeViews replaces views.duckdb by rename if its views or its root have
 // changed. The old file is never opened, so whoever holds it blocks nothing.
 func (w *Warehouse) writeViews() error {
-	root := cmp.Or(w.options.ViewsRoot, w.Folder.Parquet())
-	stampFile, stamp := w.Folder.path(".views"), viewsDigest()+" "+root
-	if written, _ := os.ReadFile(stampFile); string(written) == stamp && exists(w.Folder.views()) {
+	stampFile := w.Folder.path(".views")
+	written, _ := os.ReadFile(stampFile)
+	// A root that was given holds until another is, or any pull would undo the job's.
+	_, remembered, _ := strings.Cut(string(written), "\x00")
+	given := cmp.Or(w.options.ViewsRoot, remembered)
+	root, stamp := cmp.Or(given, w.Folder.Parquet()), viewsDigest()+" "+w.Folder.Parquet()+"\x00"+given
+	if string(written) == stamp && exists(w.Folder.views()) {
 		return nil
 	}
 	temp := filepath.Join(w.Folder.temp(), "views.duckdb")

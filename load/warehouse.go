@@ -89,7 +89,7 @@ var ErrUnreadable = errors.New("if the file is damaged, `sorsa-etl rebuild` make
 
 func (l *Lock) attachDatabase(ctx context.Context, e *engine, name string) error {
 	err := l.waiting.retry(ctx, func() error { return e.attachFile(l.Folder.database(), name, storageOptions...) })
-	if _, held := errors.AsType[*HeldError](err); err == nil || held || ctx.Err() != nil {
+	if !isDamage(err) {
 		return err
 	}
 	return fmt.Errorf("open sorsa.duckdb: %w; %w", err, ErrUnreadable)

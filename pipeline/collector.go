@@ -209,7 +209,7 @@ func (c *collector) listing(target string, rest ...schemas.Cell) []schemas.Cell 
 func (c *collector) forgetAll(plan *load.Plan) error {
 	err := plan.Each(c.ctx, 10_000, func(chunk []load.Due) error {
 		targets := targetsOf(chunk)
-		if err := readState(c.ctx, c.r.warehouse.Store, c.Kind, targets); err != nil {
+		if err := c.readState(c.ctx, c.r.warehouse.Store, targets); err != nil {
 			return err
 		}
 		var changes []schemas.Change

@@ -57,7 +57,7 @@ func (c *collector) ready(targets []*target) ([]*target, error) {
 	// The plan's order is kept: a handle that is not found keeps Resolve.
 	c.lookUp(usersKind, selected(targets, func(t *target) bool { return t.Resolve }))
 	targets = selected(targets, func(t *target) bool { return !t.Resolve })
-	if err := c.readState(targets); err != nil {
+	if err := c.takeUp(targets); err != nil {
 		return nil, err
 	}
 	targets = c.stillDue(targets)
@@ -72,9 +72,9 @@ func selected(targets []*target, keep func(*target) bool) []*target {
 	return slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return !keep(t) })
 }
 
-// readState reads the targets' state, and records what is wanted of each feed.
-func (c *collector) readState(targets []*target) error {
-	if err := readState(c.ctx, c.r.warehouse.Store, c.Kind, targets); err != nil {
+// takeUp reads the targets' state, and records what is wanted of each feed.
+func (c *collector) takeUp(targets []*target) error {
+	if err := c.readState(c.ctx, c.r.warehouse.Store, targets); err != nil {
 		return err
 	}
 	var changes []schemas.Change
@@ -170,7 +170,7 @@ func (c *collector) startDeferred(targets []*target) error {
 			return err
 		}
 		one := []*target{t}
-		err = readState(c.ctx, c.r.warehouse.Store, c.Kind, one)
+		err = c.readState(c.ctx, c.r.warehouse.Store, one)
 		t.readInRun = c.r.claims.of(c.Kind.Name, t.Target).read
 		if err != nil || len(c.stillDue(one)) == 0 {
 			release()

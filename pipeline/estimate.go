@@ -191,7 +191,7 @@ func (e *estimator) addChunk(ctx context.Context, targets []*target) (err error)
 
 // readChunk reads the targets' state, and counts each feed's covered tweets.
 func (e *estimator) readChunk(ctx context.Context, targets []*target) (map[string]int64, error) {
-	if err := readState(ctx, e.store, e.Kind, targets); err != nil {
+	if err := e.readState(ctx, e.store, targets); err != nil {
 		return nil, err
 	}
 	names := make([]string, len(targets))

@@ -136,6 +136,9 @@ func TestALimitCutsAWalkWithoutCompletingIt(t *testing.T) {
 		for _, source := range r.Collect(pipeline.Done, "run", job(", limit: 30")).Sources {
 			wantEqual(r, source.Kind+": requests and cut targets", joined(source.Requests, source.Cut), "2 1")
 		}
+		for i, source := range r.Collect(pipeline.Done, "run", job(", limit: 30")).Sources {
+			wantEqual(r, source.Kind+": requests and cut targets on a repeat", joined(source.Requests, source.Cut), []string{"1 1", "1 1", "0 1"}[i])
+		}
 		r.Must(pipeline.Done, "run", job(""))
 		wantLoaded(r, "search", searchable(r, "duckdb", time.Time{}))
 		wantLoaded(r, "timeline", apptest.TweetIDs(r.API.Timeline("demo_a")))

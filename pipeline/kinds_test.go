@@ -190,8 +190,6 @@ func TestEveryKindEqualsTheTruthAndIsBoughtOnce(t *testing.T) {
 		for _, source := range r.Collect(pipeline.Done, "run", job).Sources {
 			what := "requests of a second " + source.Kind
 			switch kind := pipeline.KindNamed(source.Kind); {
-			case kind.Name == "search" || kind.Name == "mentions":
-				wantAtMost(r, what+", with its empty last page", source.Requests, 2)
 			case kind.Family == pipeline.Feed || kind.Refresh == 0:
 				wantEqual(r, what, source.Requests, 1)
 			default:

@@ -111,6 +111,7 @@ func (p policy) feedOf(t *target) *extract.Feed {
 		Settled: p.now.Add(-p.settle()).Unix(), Now: p.now.Unix() + 1, Limit: p.Limit,
 		Saved: t.cursor, Floor: second(t.floor), Account: t.account, Searched: t.coverage[extract.SearchTweets.Path],
 	}
+	f.Wanted.Since = max(f.Wanted.Since, t.limitedSince)
 	if p.probe {
 		// Only a settled page is recorded as covered, and so shows a pace.
 		f.Wanted.Until = min(f.Wanted.Until, f.Settled)
@@ -129,6 +130,8 @@ func (p policy) outcomeOf(t *target) outcome {
 	switch {
 	case p.Kind.Family != Feed:
 		return p.walkOutcome(t)
+	case len(p.feedOf(t).Gaps()) == 0 && p.leavesOlder(t):
+		return cut
 	case len(p.feedOf(t).Gaps()) == 0:
 		return fresh
 	case p.mayBeQuiet(t) && t.fetchedCount == p.Kind.countIn(t.account):
@@ -136,6 +139,11 @@ func (p policy) outcomeOf(t *target) outcome {
 	default:
 		return due
 	}
+}
+
+// leavesOlder reports whether stored tweets fill a feed's limit above a gap.
+func (p policy) leavesOlder(t *target) bool {
+	return len(t.covered().Gaps(interval.Range{Since: p.wanted(p.windowOf(t)).Since, Until: t.limitedSince})) > 0
 }
 
 // mayBeQuiet reports whether a timeline could be passed over if its count has not

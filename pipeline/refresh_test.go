@@ -134,7 +134,7 @@ func TestAJobFeedsItsLaterSourcesAndIsCheapToRepeat(t *testing.T) {
 		r.WantIDs("SELECT id FROM source_tweets WHERE source = 'launch'", searchable(r, "duckdb OR ducklake", time.Time{}))
 
 		second := r.Collect(pipeline.Done, "run", job).Sources
-		wantAtMost(r, "the search's newest page and its empty last one", second[0].Requests, 2)
+		wantAtMost(r, "the search's newest page", second[0].Requests, 1)
 		wantEqual(r, "requests of the other sources", joined(texts(second[1:], func(s pipeline.SourceSummary) string { return decimal(s.Requests) })), "[3 0 0 0]")
 	})
 }

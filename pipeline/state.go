@@ -30,6 +30,8 @@ type target struct {
 	// coverage holds a feed's ranges by endpoint, and anchors its ages in seconds.
 	coverage map[string]interval.Set
 	anchors  map[int64]time.Time
+	// limitedSince is where a feed's stored tweets reach the source's limit, or 0.
+	limitedSince int64
 	// readInRun is what another source has just read of the same feed.
 	readInRun interval.Set
 }
@@ -102,7 +104,8 @@ func secondCell(second int64) schemas.Cell {
 }
 
 // readState fills in what the warehouse knows of targets.
-func readState(ctx context.Context, store *load.Store, kind *Kind, targets []*target) error {
+func (p policy) readState(ctx context.Context, store *load.Store, targets []*target) error {
+	kind := p.Kind
 	byName := make(map[string][]*target)
 	var keys []schemas.Row
 	for _, t := range targets {
@@ -123,7 +126,29 @@ func readState(ctx context.Context, store *load.Store, kind *Kind, targets []*ta
 			}
 		}
 	}
+	if kind.Family == Feed {
+		return p.readLimits(ctx, store, targets)
+	}
 	return readCounts(ctx, store, kind, targets)
+}
+
+// readLimits counts stored tweets towards a feed's limit, so that running it
+// again buys what is new and not the next pages down.
+func (p policy) readLimits(ctx context.Context, store *load.Store, targets []*target) error {
+	if p.Limit == 0 || p.Refetch || len(targets) == 0 {
+		return nil
+	}
+	untils := make(map[string]time.Time)
+	for _, t := range targets {
+		untils[t.Target] = interval.Time(p.wanted(p.windowOf(t)).Until)
+	}
+	nth, err := store.NthNewest(ctx, p.Kind.Name, untils, p.Limit)
+	for _, t := range targets {
+		if at, ok := nth[t.Target]; ok {
+			t.limitedSince = at.Unix() + 1
+		}
+	}
+	return err
 }
 
 func readCounts(ctx context.Context, store *load.Store, kind *Kind, targets []*target) error {

@@ -145,7 +145,7 @@ func (c *collector) walkFeed(t *target, budget client.Budget) (outcome, error) {
 
 	// The floor is worth keeping even if the search below it was stopped.
 	fetchedAt, count := t.fetchedAt, t.fetchedCount
-	if err == nil && !feed.Cut {
+	if feed.Cut = feed.Cut || c.leavesOlder(t); err == nil && !feed.Cut {
 		fetchedAt, count = c.now, c.Kind.countIn(feed.Account)
 	}
 	if !fetchedAt.IsZero() || feed.Floor != 0 {

@@ -15,7 +15,7 @@ func (in *invocation) verifyCommand() *cli.Command {
 		Name: "verify", Usage: "check the warehouse against its promises",
 		Description: "Checks keys, references, history, cursors and coverage, and Parquet against the tables.\nExits 1 if something is wrong, and names the remedy.",
 		Flags: slices.Concat(
-			[]cli.Flag{switchFlag("repair", "first write again the Parquet files that are behind, missing or different")},
+			[]cli.Flag{switchFlag("repair", "first rewrite Parquet files that are behind, missing or different, and forget impossible cursors and coverage")},
 			jobFlags("warehouse", "lock-wait", "views-root"), copies(jsonFlag)),
 		Action: in.verify,
 	}

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -116,6 +117,9 @@ func (f File) Contents() (rows, lastID int64, err error) {
 	return source.NumRows(), lastID, err
 }
 
+// fileStem is the first id, and a version if two workers wrote a file of that name.
+var fileStem = regexp.MustCompile(`^\d{16}(-\w+)?$`)
+
 func list(folder, suffix string) ([]File, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -123,7 +127,7 @@ func list(folder, suffix string) ([]File, error) {
 	}
 	var files []File
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), suffix) || strings.HasPrefix(entry.Name(), ".") {
+		if stem, ok := strings.CutSuffix(entry.Name(), suffix); !ok || suffix != tempSuffix && !fileStem.MatchString(stem) {
 			continue
 		}
 		info, err := entry.Info()

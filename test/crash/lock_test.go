@@ -129,6 +129,7 @@ func TestViewsCanReadAnotherRoot(t *testing.T) {
 	r := newFollowersRig(t)
 	mounted := filepath.Join(r.Dir, "it's [mounted]")
 	r.Must(0, pullFollowers("--views-root", mounted)...)
+	r.Must(0, pullFollowers()...)
 	must(t, os.Rename(r.path("parquet"), mounted))
 	if n := r.numberIn(r.path("views.duckdb"), "SELECT count(*) FROM follows"); n != followers {
 		t.Errorf("through --views-root: %d followers, want %d", n, followers)
