@@ -76,7 +76,16 @@ func (st *Store) Query(ctx context.Context, query string, most int64) (*Result, 
 		if err := st.addResponsesView(s, query); err != nil {
 			return err
 		}
-		r.rows, err = s.number("CREATE OR REPLACE TABLE " + r.table + " AS SELECT *, row_number() OVER () AS " + rowNumber + " FROM " + selectOnly(query) + limit)
+		keep := func(from string) error {
+			return s.exec("CREATE OR REPLACE TABLE " + r.table + " AS SELECT *, row_number() OVER () AS " + rowNumber + " FROM " + from + limit)
+		}
+		if err = keep(selectOnly(query)); err != nil && strings.Contains(err.Error(), "PIVOT statements without explicit IN") {
+			// DuckDB has found it to be one statement, and only a query fits in the brackets.
+			err = keep("(" + strings.TrimRight(query, "; \t\r\n") + "\n)")
+		}
+		if err == nil {
+			r.rows, err = s.number("SELECT count(*) FROM " + r.table)
+		}
 		return err
 	})
 	return r, explainQuery(ctx, err)

@@ -10,6 +10,7 @@ import (
 // Saved reads what another script saved: one or more objects, each a whole
 // response, a bare tweet or a bare account.
 func Saved(r *reader) error {
+	r.saved = true
 	for {
 		shape, err := recognise(r.json)
 		if err != nil {
@@ -38,6 +39,11 @@ var shapesByKey = map[string]Shape{
 		return err
 	},
 }
+
+// X's own formats share a few names with Sorsa's, and would load without authors or counts.
+var foreignKeys = []string{"id_str", "screen_name", "public_metrics"}
+
+const errForeign = unreadable("from X's own API, whose fields differ; only Sorsa's responses can be imported")
 
 var errRecognised = errors.New("recognised")
 

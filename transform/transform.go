@@ -81,6 +81,8 @@ type reader struct {
 	json   *jx.Decoder
 	seen   schemas.Cell
 	result Result
+	// saved means that the body comes from a file, which anything may have written.
+	saved bool
 }
 
 func (r *reader) emit(table *schemas.Table, row schemas.Row) {
@@ -104,6 +106,9 @@ func (r *reader) reject(position int, reason string) {
 const maxUnknownFields = 32
 
 func (r *reader) skipUnknown(table *schemas.Table, key []byte) error {
+	if r.saved && slices.Contains(foreignKeys, string(key)) {
+		return errForeign
+	}
 	name := table.Name + "." + string(key)
 	if unknown := r.result.UnknownFields; len(unknown) < maxUnknownFields && !slices.Contains(unknown, name) {
 		r.result.UnknownFields = append(unknown, name)
