@@ -88,7 +88,7 @@ func (tx *transaction) readStored(g *groups) error {
 	if err != nil {
 		return err
 	}
-	if table.Merge == schemas.Entity && allUndated(g) {
+	if table.Merge == schemas.Entity && !slices.ContainsFunc(g.rows, func(change packed) bool { return change.endsKnown }) {
 		// An undated copy cannot change a full row, so only its id is read.
 		partial := false
 		err := tx.each("SELECT id, "+table.FullOnly+" IS NOT NULL"+from, func(row schemas.Row) {
@@ -113,13 +113,4 @@ func searchedKeyLen(table *schemas.Table) int {
 		return firstText
 	}
 	return table.KeyLen
-}
-
-// allUndated reports whether no change has a last_seen_at, which ends an entity's row.
-func allUndated(g *groups) bool {
-	var row schemas.Row
-	return !slices.ContainsFunc(g.rows[1:], func(change packed) bool {
-		row = unpack(row[:0], change.bytes)
-		return row[len(row)-1].Known
-	})
 }

@@ -14,6 +14,8 @@ type packed struct {
 	// keyLen leading bytes are the row's key.
 	keyLen int32
 	remove bool
+	// endsKnown says that its last cell is not NULL, which for an entity means dated.
+	endsKnown bool
 }
 
 func (p packed) key() string { return p.bytes[:p.keyLen] }
@@ -45,7 +47,7 @@ func (p *packer) pack(table *schemas.Table, row schemas.Row, remove bool) packed
 	}
 	start := p.block.Len()
 	p.block.Write(b)
-	return packed{bytes: p.block.String()[start:], keyLen: int32(keyLen), remove: remove}
+	return packed{bytes: p.block.String()[start:], keyLen: int32(keyLen), remove: remove, endsKnown: row[len(row)-1].Known}
 }
 
 func appendCells(b []byte, cells schemas.Row) []byte {

@@ -167,7 +167,7 @@ func (p *publication) absentParts(s *session, table *schemas.Table) (numbers []i
 func (p *publication) stagePart(s *session, part part) (manifest.File, error) {
 	staged := p.folder.stagedPath(part.path())
 	rows, err := s.number(fmt.Sprintf(
-		"COPY (FROM %s WHERE _part = %d) TO %s (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE %d, USE_TMP_FILE false, KV_METADATA {pandas: %s})",
+		"COPY (FROM %s WHERE _part = %d) TO %s (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE %d, DICTIONARY_SIZE_LIMIT 2048, USE_TMP_FILE false, KV_METADATA {pandas: %s})",
 		part.table.Name, part.number, schemas.Literal(staged), part.table.PartRows/2, schemas.Literal(part.table.PandasMetadata())))
 	if err != nil {
 		return manifest.File{}, err

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/duckdb/duckdb-go/v2"
 
 	"sorsa-etl/schemas"
@@ -153,7 +155,7 @@ func (s *session) insert(table string, columns []schemas.Column, rows iter.Seq[s
 		}
 		list[i] = schemas.Identifier(c.Name)
 		if c.Storage == schemas.AsJSON {
-			list[i] = fmt.Sprintf("%[1]s::JSON::%[2]s", list[i], schemas.SQLType(c.Type))
+			list[i] = fromJSON(list[i], c.Type)
 		}
 	}
 	statement := fmt.Sprintf("INSERT INTO %s SELECT %s FROM appended", table, strings.Join(list, ", "))
@@ -174,6 +176,16 @@ func (s *session) insert(table string, columns []schemas.Column, rows iter.Seq[s
 		// Most failures show only when Close flushes.
 		return errors.Join(err, appender.Close())
 	})
+}
+
+// fromJSON is the SQL that turns a cell's JSON into a list or struct. Most lists
+// are empty, and need no parser.
+func fromJSON(column string, of arrow.DataType) string {
+	parsed := fmt.Sprintf("from_json(%s, %s)", column, schemas.Literal(strconv.Quote(schemas.SQLType(of))))
+	if list, ok := of.(*arrow.ListType); ok && list.Elem().ID() != arrow.STRUCT {
+		return fmt.Sprintf("if(%s = '[]', [], %s)", column, parsed)
+	}
+	return parsed
 }
 
 var appendedTypes = map[schemas.Storage]duckdb.Type{

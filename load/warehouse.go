@@ -36,8 +36,9 @@ type Warehouse struct {
 	lastID   int64
 }
 
-// storageOptions are how the DuckDB file is attached for writing.
-var storageOptions = []string{"ROW_GROUP_SIZE 122880"}
+// storageOptions are how the DuckDB file is attached for writing. A row group as
+// large as a Parquet part is half of DuckDB's usual, and cheaper to rewrite.
+var storageOptions = []string{"ROW_GROUP_SIZE 61440"}
 
 // Open opens the locked warehouse. It makes a new one in an empty folder, and
 // rebuilds the DuckDB file first if that is missing or older than parquet/.
@@ -97,8 +98,8 @@ func (l *Lock) attachDatabase(ctx context.Context, e *engine, name string) error
 
 func newWarehouse(e *engine, folder Folder, options Options) (*Warehouse, error) {
 	// The transformers keep the other cores busy, and a DuckDB thread that waits
-	// for another spins.
-	if err := e.exec(fmt.Sprintf("SET threads = %d", max(1, threads()/2))); err != nil {
+	// for another spins. Rarer checkpoints compress a growing row group less often.
+	if err := e.exec(fmt.Sprintf("SET checkpoint_threshold = '64MB'; SET threads = %d", max(1, threads()/2))); err != nil {
 		return nil, err
 	}
 	writer, err := e.session(context.Background(), catalog)

@@ -53,7 +53,8 @@ func startConveyor(w *load.Warehouse, maxWait time.Duration, stamp func(*archive
 		stamp: stamp, onBreak: onBreak, broken: make(chan struct{}),
 		work: make(chan *parcel, conveyorDepth), ordered: make(chan *parcel, conveyorDepth),
 	}
-	for range runtime.GOMAXPROCS(0) {
+	// One core is left to the loader, which is the slowest stage.
+	for range max(1, runtime.GOMAXPROCS(0)-1) {
 		c.stages.Go(func() {
 			for p := range c.work {
 				p.ready <- p.transform()

@@ -72,7 +72,9 @@ func readList(d *jx.Decoder, element arrow.DataType) (schemas.Cell, error) {
 		}
 		return err
 	})
-	e.ArrEnd()
+	if e.ArrEnd(); len(e.Bytes()) == len(emptyList.Text) {
+		return emptyList, err
+	}
 	return schemas.Text(e.String()), err
 }
 

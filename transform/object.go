@@ -6,16 +6,34 @@ import (
 	"sorsa-etl/schemas"
 )
 
-// columnsByField finds a table's column from the API's name for it.
-var columnsByField = func() map[*schemas.Table]map[string]int {
-	tables := make(map[*schemas.Table]map[string]int)
+// fields finds a table's column from the API's name for it. The names are kept by
+// length, since comparing two or three is quicker than hashing one.
+type fields [32][]field
+
+type field struct {
+	name   string
+	column int
+}
+
+func (f *fields) find(key []byte) (column int, known bool) {
+	for _, candidate := range f[len(key)%len(f)] {
+		if candidate.name == string(key) {
+			return candidate.column, true
+		}
+	}
+	return 0, false
+}
+
+var fieldsOf = func() map[*schemas.Table]*fields {
+	tables := make(map[*schemas.Table]*fields)
 	for _, table := range schemas.Data {
-		tables[table] = make(map[string]int)
+		f := new(fields)
 		for i, column := range table.Columns {
-			if column.Field != "" {
-				tables[table][column.Field] = i
+			if length := len(column.Field) % len(f); column.Field != "" {
+				f[length] = append(f[length], field{column.Field, i})
 			}
 		}
+		tables[table] = f
 	}
 	return tables
 }()
@@ -29,9 +47,9 @@ func (r *reader) object(table *schemas.Table, row schemas.Row, other otherField)
 	if r.json.Next() != jx.Object {
 		return r.json.Skip()
 	}
-	columns := columnsByField[table]
+	columns := fieldsOf[table]
 	return r.json.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
-		i, known := columns[string(key)]
+		i, known := columns.find(key)
 		switch {
 		case known:
 			row[i], err = readCell(d, &table.Columns[i])

@@ -53,6 +53,8 @@ type Shape func(*reader) error
 // Read applies a shape to a response.
 func Read(shape Shape, response Response) Result {
 	r := &reader{Response: response, json: jx.DecodeBytes(response.Body), seen: schemas.Time(response.ObservedAt)}
+	// About right for tweets, which spares growing it.
+	r.result.Changes = make([]schemas.Change, 0, min(len(response.Body)/400, 1024))
 	if err := shape(r); err != nil {
 		return Result{Err: explain(err)}
 	}

@@ -63,7 +63,7 @@ func Related(table *schemas.Table, owner, member string) Shape {
 		return r.list("users", func() error {
 			row := r.observation(table, ownerAt)
 			id, err := r.user(func(key []byte) (err error) {
-				i, ok := columnsByField[table][string(key)]
+				i, ok := fieldsOf[table].find(key)
 				if !ok {
 					return r.skipUnknown(schemas.Users, key)
 				}
