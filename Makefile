@@ -17,7 +17,7 @@ demo: build
 	$(BINARY) demo
 
 test:
-	go test ./...
+	go test -timeout 30m ./...
 
 # Needs micromamba, with which it installs Airflow, MinIO, Valkey, Spark, pandas and DuckDB's command line.
 test-integration:

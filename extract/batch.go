@@ -2,9 +2,13 @@ package extract
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
+
+	"sorsa-etl/extract/client"
 )
 
 // BatchSize is how many accounts or tweets one request looks up.
@@ -22,14 +26,15 @@ func (w *Walker) Lookup(ctx context.Context, e Endpoint, targets []string) (map[
 	}
 	for again := true; ; again = false {
 		page, l, err := w.fetch(ctx, e, inputs, true)
-		if _, none := Unavailable(err); none {
+		if err != nil && !foundNone(err) {
+			return nil, batchError(err)
+		}
+		if err != nil {
 			page, l = Page{}, listing{}
-		} else if err != nil {
-			return nil, err
 		}
 		final := len(l.items) > 0 || !again && !l.unreadable()
 		if final {
-			page.Found, page.Missing = match(targets, l.items)
+			page.Found = match(targets, l.items)
 		}
 		if err := w.Emit(page); err != nil || final {
 			return page.Found, err
@@ -40,20 +45,31 @@ func (w *Walker) Lookup(ctx context.Context, e Endpoint, targets []string) (map[
 	}
 }
 
+func foundNone(err error) bool {
+	refusal, is := errors.AsType[*client.StatusError](err)
+	return is && refusal.Status == http.StatusNotFound && refusal.Message != ""
+}
+
+// batchError keeps a refusal of the request from passing for one of its targets.
+func batchError(err error) error {
+	if reason, is := Unavailable(err); is {
+		return errors.New("the batch was refused: " + reason)
+	}
+	return err
+}
+
 // match pairs targets with items, which come in any order and any case.
-func match(targets []string, items []Item) (found map[string]Item, missing []string) {
+func match(targets []string, items []Item) map[string]Item {
 	byName := make(map[string]Item, 2*len(items))
 	for _, item := range items {
 		byName[strconv.FormatInt(item.ID, 10)] = item
 		byName["@"+strings.ToLower(item.Account.Handle)] = item
 	}
-	found = make(map[string]Item, len(items))
+	found := make(map[string]Item, len(items))
 	for _, target := range targets {
 		if item, ok := byName[target]; ok {
 			found[target] = item
-		} else {
-			missing = append(missing, target)
 		}
 	}
-	return found, missing
+	return found
 }

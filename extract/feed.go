@@ -179,7 +179,7 @@ func (w *Walker) descend(ctx context.Context, f *Feed, author int64, from Cursor
 		order.see(l.items)
 		f.count(len(l.items))
 		f.noteAccount(author, l.items)
-		if c.ended && author == 0 && c.cursor.Items < cappedItems {
+		if c.ended && author == 0 && c.cursor.Items < cappedItems && f.Floor == 0 {
 			order.frontier = min(f.Wanted.Since, cmp.Or(order.frontier, math.MaxInt64))
 		}
 		if c.cursor.Frontier = order.frontier; order.frontier == 0 {

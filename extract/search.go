@@ -3,10 +3,12 @@ package extract
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/url"
 	"slices"
 	"sync"
 
+	"sorsa-etl/extract/client"
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/lenient"
 )
@@ -24,9 +26,10 @@ type search struct {
 	feed  *Feed
 	query string
 
-	mu      sync.Mutex
-	slicer  slicer
-	err     error
+	mu     sync.Mutex
+	slicer slicer
+	// errs holds why pieces failed.
+	errs    []error
 	helpers sync.WaitGroup
 }
 
@@ -50,8 +53,21 @@ func (w *Walker) search(ctx context.Context, f *Feed, query string, opening func
 	}
 	s.work(ctx, s.next(nil, nil))
 	s.helpers.Wait()
-	return s.err
+	// What stops the run outranks what only failed the target.
+	if i := slices.IndexFunc(s.errs, stopsTheRun); i >= 0 {
+		return s.errs[i]
+	}
+	return cmp.Or(s.errs...)
 }
+
+func stopsTheRun(err error) bool {
+	_, paused := errors.AsType[*client.Pause](err)
+	return paused || errors.Is(err, client.ErrKeyRefused)
+}
+
+// givenUp lets one piece fail, so that a stretch that always does cannot keep the
+// newest tweets from being read. The caller holds mu.
+func (s *search) givenUp() bool { return len(s.errs) > 1 || slices.ContainsFunc(s.errs, stopsTheRun) }
 
 // work reads pieces until none is waiting.
 func (s *search) work(ctx context.Context, p *piece) {
@@ -65,9 +81,11 @@ func (s *search) work(ctx context.Context, p *piece) {
 func (s *search) next(done *piece, err error) *piece {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.err = cmp.Or(s.err, err)
+	if err != nil {
+		s.errs = append(s.errs, err)
+	}
 	s.slicer.retire(done)
-	if s.err != nil || s.feed.count(0) {
+	if s.givenUp() || s.feed.count(0) {
 		return nil
 	}
 	return s.slicer.take()
@@ -78,7 +96,7 @@ func (s *search) next(done *piece, err error) *piece {
 func (s *search) recruit(ctx context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.err == nil && ctx.Err() == nil && s.feed.Limit == 0 && s.slicer.hasWork() {
+	for !s.givenUp() && ctx.Err() == nil && s.feed.Limit == 0 && s.slicer.hasWork() {
 		handOver := make(chan *piece, 1)
 		s.helpers.Add(1)
 		if !s.w.TryGo(func() { defer s.helpers.Done(); s.work(ctx, <-handOver) }) {
@@ -172,38 +190,4 @@ func lowestWhole(l listing, floor int64) int64 {
 		}
 	}
 	return max(lowest, floor)
-}
-
-// crowdedSecond handles a second with more tweets than a trusted chain holds. No
-// bound is finer than a second, so it is read again until passes stop finding
-// tweets that the earlier ones skipped.
-type crowdedSecond struct {
-	second      int64
-	ids         map[int64]bool
-	foundNew    bool
-	quietPasses int
-}
-
-const quietPassesNeeded = 2
-
-func (c *crowdedSecond) see(second int64, items []Item) {
-	if c.second != second {
-		*c = crowdedSecond{second: second, ids: make(map[int64]bool)}
-	}
-	for _, item := range items {
-		if item.Second == second && !c.ids[item.ID] {
-			c.ids[item.ID], c.foundNew = true, true
-		}
-	}
-}
-
-// afterPass returns the frontier after a pass over the second below top.
-func (c *crowdedSecond) afterPass(top int64) int64 {
-	if c.quietPasses++; c.foundNew {
-		c.foundNew, c.quietPasses = false, 0
-	}
-	if c.quietPasses < quietPassesNeeded {
-		return top
-	}
-	return top - 1
 }

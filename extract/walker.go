@@ -36,9 +36,8 @@ type Checkpoint struct {
 	Cursor *Cursor
 	// Finished is the walk that this page ended; its cursor is of no more use.
 	Finished *Cursor
-	// Found and Missing divide up the targets of a batch.
-	Found   map[string]Item
-	Missing []string
+	// Found holds the targets of a batch that exist. It is nil until the answer is final.
+	Found map[string]Item
 }
 
 // Cursor is an unfinished walk.
@@ -73,8 +72,9 @@ var errUnreadable = errors.New("no item on a page could be read; the API may hav
 // Unavailable returns the API's reason if err means that it will not give a
 // target, such as a missing, suspended or protected account.
 func Unavailable(err error) (reason string, ok bool) {
-	if refusal, is := errors.AsType[*client.StatusError](err); is && (refusal.Status == http.StatusNotFound || refusal.Status == http.StatusForbidden) {
-		return cmp.Or(refusal.Message, http.StatusText(refusal.Status)), true
+	// Without the API's own message, it is a gateway or a wrong base URL that answers.
+	if refusal, is := errors.AsType[*client.StatusError](err); is && refusal.Message != "" {
+		return refusal.Message, refusal.Status == http.StatusNotFound || refusal.Status == http.StatusForbidden
 	}
 	if gone, is := errors.AsType[unavailableError](err); is {
 		return string(gone), true

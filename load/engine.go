@@ -21,11 +21,12 @@ import (
 // tables live in the catalog "memory", and spill to disk.
 const catalog = "sorsa"
 
-// Each DuckDB thread needs its own buffers, so their number is capped along
-// with the memory.
+// DuckDB's part of the memory. A writer also holds batches on the Go heap, so it
+// gets less. Each thread needs its own buffers, so their number is capped too.
 const (
-	memoryLimit = "256MB"
-	maxThreads  = 4
+	readerMemory = "400MB"
+	writerMemory = "192MB"
+	maxThreads   = 4
 )
 
 func threads() int { return min(runtime.GOMAXPROCS(0), maxThreads) }
@@ -42,8 +43,8 @@ type engine struct {
 // would read its path as a URL.
 func startEngine(tempDir string) (*engine, error) {
 	connector, err := duckdb.NewConnector(fmt.Sprintf(
-		"?autoinstall_known_extensions=false&autoload_known_extensions=false&memory_limit=%s&max_vacuum_tasks=2&threads=%d",
-		memoryLimit, threads()), nil)
+		"?autoinstall_known_extensions=false&autoload_known_extensions=false&memory_limit=%s&max_vacuum_tasks=2&allocator_flush_threshold=16MB&allocator_bulk_deallocation_flush_threshold=16MB&threads=%d",
+		readerMemory, threads()), nil)
 	if err != nil {
 		return nil, fmt.Errorf("start DuckDB: %w", err)
 	}

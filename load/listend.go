@@ -22,15 +22,27 @@ type ListEnd struct {
 	MayBeCut bool
 }
 
+// FarShort reports whether a list's size is too far below a count for dropped
+// items or suspended accounts to explain.
+func FarShort(size int64, count schemas.Cell) bool {
+	const aPage = 200
+	return count.Known && size < count.Int*4/5 && count.Int-size > aPage
+}
+
 // endSpells ends the spells that a complete walk missed. The API drops items now
 // and then, and a false unfollow is a wrong result. So one miss is enough only
 // when the walk's size agrees with the count, or moved in step with it;
 // otherwise the walk before must have missed the account too.
 func (tx *transaction) endSpells(end ListEnd, finishedAt time.Time) error {
 	open := fmt.Sprintf("%s = $1::BIGINT AND ended_at IS NULL", end.Owner)
-	size, err := tx.number("SELECT count(*) FROM "+end.Table.Name+" WHERE "+open+" AND last_seen_at >= $2", end.Target, end.StartedAt)
+	spells, err := tx.queryRow("SELECT count(*) FILTER (last_seen_at >= $2), count(*) FROM "+end.Table.Name+" WHERE "+open, end.Target, end.StartedAt)
 	if err != nil {
 		return err
+	}
+	size := spells[0].Int
+	// Both the count and the stored spells say that most of the list was not shown.
+	if FarShort(size, end.Count) && FarShort(size, spells[1]) {
+		return nil
 	}
 	earlier, err := tx.query(`SELECT started_at, size, item_count FROM etl.walks
 		WHERE kind = $1 AND target = $2 AND started_at < $3 ORDER BY started_at DESC LIMIT 1`, end.Kind, end.Target, end.StartedAt)

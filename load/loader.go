@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"time"
@@ -27,8 +28,8 @@ type Page struct {
 // what a crash can cost.
 const CommitInterval = time.Second
 
-// maxBatchBytes bounds memory: one batch fills while another commits.
-const maxBatchBytes = 48_000_000
+// maxBatchBytes bounds memory: a batch or two fill while another commits.
+const maxBatchBytes = 28_000_000
 
 // batch is the pages of one transaction.
 type batch struct {
@@ -41,7 +42,17 @@ type batch struct {
 // Load commits pages in order until the channel closes. It commits a batch when
 // it is full or maxWait old; with a maxWait of 0, only when it is full.
 func (w *Warehouse) Load(pages <-chan Page, maxWait time.Duration) error {
+	defer w.finishedLoading.Store(true)
 	batches := make(chan *batch)
+	if maxWait == 0 {
+		// Rarer checkpoints compress a growing row group less often, and a spare batch
+		// keeps the transformers busy during one. A run that pays can have neither: a
+		// checkpoint holds up its record of spend, and a crash costs every waiting page.
+		if err := w.exec("SET checkpoint_threshold = '64MB'"); err != nil {
+			return err
+		}
+		batches = make(chan *batch, 1)
+	}
 	stages, failed := errgroup.WithContext(context.Background())
 	stages.Go(func() error {
 		defer close(batches)
@@ -117,14 +128,16 @@ func (w *Warehouse) add(b *batch, page Page) (err error) {
 	return b.spool.Add(*page.Response)
 }
 
-// commit stores the responses first, so that no row lacks its source.
+// commit stores the responses first, so that no row lacks its source. They go to
+// disk while the rows are merged.
 func (w *Warehouse) commit(b *batch) error {
+	var sealing errgroup.Group
 	if b.spool != nil {
-		failpoint.Reach(failpoint.BeforeSpool)
-		if err := b.spool.Seal(); err != nil {
-			return err
-		}
-		failpoint.Reach(failpoint.AfterSpool)
+		sealing.Go(func() error {
+			failpoint.Reach(failpoint.BeforeSpool)
+			defer failpoint.Reach(failpoint.AfterSpool)
+			return b.spool.Seal()
+		})
 	}
 	var counts Counts
 	err := w.write(func(tx *transaction) error {
@@ -137,10 +150,10 @@ func (w *Warehouse) commit(b *batch) error {
 				return err
 			}
 		}
-		failpoint.Reach(failpoint.BeforeCommit)
-		return nil
+		defer failpoint.Reach(failpoint.BeforeCommit)
+		return sealing.Wait()
 	})
-	if err != nil {
+	if err = cmp.Or(err, sealing.Wait()); err != nil {
 		return err
 	}
 	failpoint.Reach(failpoint.AfterCommit)

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,7 +44,16 @@ func (w *Warehouse) publish() error {
 	if err != nil {
 		return err
 	}
-	if err := w.inSnapshot(p.stage); err != nil {
+	err = w.inSnapshot(func(sessions []*session) error {
+		var checkpoint sync.WaitGroup
+		defer checkpoint.Wait()
+		if w.finishedLoading.Load() {
+			// Close would do this on one core, and still does if it fails here.
+			checkpoint.Go(func() { _ = w.exec("CHECKPOINT " + catalog) })
+		}
+		return p.stage(sessions)
+	})
+	if err != nil {
 		return err
 	}
 	if err := p.listResponses(w); err != nil {
@@ -213,41 +220,6 @@ func (p *publication) manifest() manifest.Manifest {
 			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Path, b.Path))
 		}),
 	}
-}
-
-// stagedPath has no .parquet ending, so that no reader's pattern matches it.
-func (f Folder) stagedPath(path string) string {
-	return filepath.Join(f.staging(), strings.ReplaceAll(path, "/", "_")+".staged")
-}
-
-// holds reports whether a file is there with the size that the manifest gives.
-func (f Folder) holds(file manifest.File) bool {
-	info, err := os.Stat(filepath.Join(f.Parquet(), file.Path))
-	return err == nil && info.Size() == file.Bytes
-}
-
-// finishPublish moves a staged publish into place, data before state, or
-// discards it if it never got its manifest.
-func (f Folder) finishPublish() error {
-	staged, err := manifest.Read(f.staging())
-	if errors.Is(err, fs.ErrNotExist) {
-		return os.RemoveAll(f.staging())
-	}
-	if err != nil {
-		return err
-	}
-	for _, file := range staged.Files {
-		if from := f.stagedPath(file.Path); exists(from) {
-			if err := durable.Rename(from, filepath.Join(f.Parquet(), file.Path)); err != nil {
-				return err
-			}
-			failpoint.Reach(failpoint.AfterMovedFile)
-		}
-	}
-	if err := durable.Rename(f.stagedManifest(), filepath.Join(f.Parquet(), manifest.Name)); err != nil {
-		return err
-	}
-	return os.RemoveAll(f.staging())
 }
 
 // Unpublished reports whether parquet/ lacks something that is committed.

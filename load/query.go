@@ -77,7 +77,7 @@ func (st *Store) Query(ctx context.Context, query string, most int64) (*Result, 
 			return err
 		}
 		keep := func(from string) error {
-			return s.exec("CREATE OR REPLACE TABLE " + r.table + " AS SELECT *, row_number() OVER () AS " + rowNumber + " FROM " + from + limit)
+			return s.execWithAnyMemory("CREATE OR REPLACE TABLE " + r.table + " AS SELECT *, row_number() OVER () AS " + rowNumber + " FROM " + from + limit)
 		}
 		if err = keep(selectOnly(query)); err != nil && strings.Contains(err.Error(), "PIVOT statements without explicit IN") {
 			// DuckDB has found it to be one statement, and only a query fits in the brackets.
@@ -89,6 +89,16 @@ func (st *Store) Query(ctx context.Context, query string, most int64) (*Result, 
 		return err
 	})
 	return r, explainQuery(ctx, err)
+}
+
+// execWithAnyMemory lifts the memory limit for a statement that cannot spill
+// enough to stay within it. An answer is better than an error.
+func (s *session) execWithAnyMemory(statement string) error {
+	err := s.exec(statement)
+	if failure, ok := errors.AsType[*duckdb.Error](err); ok && failure.Type == duckdb.ErrorTypeOutOfMemory {
+		return s.exec("RESET memory_limit; " + statement)
+	}
+	return err
 }
 
 // addResponsesView lets a query name the archive, which only Parquet holds.

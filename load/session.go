@@ -226,7 +226,9 @@ func (s *session) stage(name string, columns []schemas.Column, rows iter.Seq[sch
 // have one of them in its leading columns.
 func (s *session) matching(table *schemas.Table, keyLen int, keys iter.Seq[schemas.Row]) (string, error) {
 	columns := table.Columns[:keyLen]
-	from := fmt.Sprintf(" FROM %s SEMI JOIN wanted_keys USING (%s)", table.Name, schemas.Identifiers(schemas.Names(columns)))
+	// The filter drops nothing. Without one, DuckDB builds no Bloom filter from the
+	// keys, and decodes every row of the table.
+	from := fmt.Sprintf(" FROM %[1]s SEMI JOIN (FROM wanted_keys WHERE hash(%[2]s) >= 0) USING (%[2]s)", table.Name, schemas.Identifiers(schemas.Names(columns)))
 	return from, s.stage("wanted_keys", columns, keys)
 }
 

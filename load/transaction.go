@@ -73,6 +73,9 @@ func (w *Warehouse) inSnapshot(work func([]*session) error) (err error) {
 		err = work(sessions)
 	}
 	for _, s := range sessions {
+		// DuckDB aborts the process if it must roll back while closing, after a
+		// checkpoint has failed.
+		_ = s.exec("ROLLBACK")
 		err = errors.Join(err, s.close())
 	}
 	return err

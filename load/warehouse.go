@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sorsa-etl/load/archive"
@@ -29,7 +30,8 @@ type Warehouse struct {
 	writing sync.Mutex
 	writer  *session
 
-	publishing sync.Mutex
+	publishing      sync.Mutex
+	finishedLoading atomic.Bool
 
 	counting sync.Mutex
 	loaded   Counts
@@ -98,8 +100,8 @@ func (l *Lock) attachDatabase(ctx context.Context, e *engine, name string) error
 
 func newWarehouse(e *engine, folder Folder, options Options) (*Warehouse, error) {
 	// The transformers keep the other cores busy, and a DuckDB thread that waits
-	// for another spins. Rarer checkpoints compress a growing row group less often.
-	if err := e.exec(fmt.Sprintf("SET checkpoint_threshold = '64MB'; SET threads = %d", max(1, threads()/2))); err != nil {
+	// for another spins.
+	if err := e.exec(fmt.Sprintf("SET memory_limit = '%s'; SET threads = %d", writerMemory, max(1, threads()/2))); err != nil {
 		return nil, err
 	}
 	writer, err := e.session(context.Background(), catalog)

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"sync"
 
 	"sorsa-etl/internal/interval"
@@ -48,4 +49,29 @@ func (c *claims) of(kind, target string) *claim {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.held[[2]string{kind, target}]
+}
+
+// awaitClaim claims a target once nobody else has it, and sees to it that what
+// they did is committed.
+func (c *collector) awaitClaim(target string) (release func(), err error) {
+	release, earlier := c.r.claims.take(c.Kind.Name, target, false)
+	if earlier == nil {
+		return release, nil
+	}
+	// The holder may be waiting for this source's share of the budget.
+	c.share.leave()
+	defer c.share.join()
+	for earlier != nil {
+		select {
+		case <-earlier:
+		case <-c.ctx.Done():
+			return nil, context.Cause(c.ctx)
+		}
+		release, earlier = c.r.claims.take(c.Kind.Name, target, true)
+	}
+	if err := c.r.conveyor.flush(); err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
 }

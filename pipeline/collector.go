@@ -165,6 +165,11 @@ func (c *collector) collect() error {
 	if c.Kind.Family == Lookup {
 		return c.lookUpAll(plan)
 	}
+	if c.Kind.Family == Feed && !c.probe {
+		if err := c.anchorAll(plan); err != nil {
+			return err
+		}
+	}
 	return c.walkAll(plan)
 }
 
@@ -193,7 +198,7 @@ func (c *collector) recordStanding(summary SourceSummary) error {
 	if len(stored) > 0 {
 		firstRunAt, completeAt = stored[0][2], stored[0][4]
 	}
-	if c.stopped == nil && summary.Failed == 0 {
+	if c.stopped == nil && summary.Status != Paused && summary.Failed == 0 {
 		completeAt = now
 	}
 	return c.r.conveyor.change(schemas.Sources.Put(append(key,

@@ -94,10 +94,29 @@ func (c *collector) want(t *target) []schemas.Change {
 	w := c.windowOf(t)
 	c.tally.want(w, c.now, c.settle())
 	changes := []schemas.Change{schemas.Targets.Put(c.listing(t.Target, schemas.Bool(true), schemas.Time(w.since), schemas.Time(w.until))...)}
-	if age := int64(w.age.Seconds()); age > 0 && t.anchors[age].IsZero() {
-		changes = append(changes, schemas.Anchors.Put(stateKey(c.Kind, t.Target, schemas.Int(age), schemas.Time(w.since))...))
+	if w.age > 0 && isHandle(t.Given) && t.Given != t.Target {
+		// The account takes the anchor over from its handle.
+		changes = append(changes, c.anchor(t.Target, w), schemas.Anchors.Remove(c.anchor(t.Given, w).Row[:schemas.Anchors.KeyLen]...))
 	}
 	return changes
+}
+
+func (c *collector) anchor(target string, w window) schemas.Change {
+	return schemas.Anchors.Put(stateKey(c.Kind, target, schemas.Int(int64(w.age.Seconds())), schemas.Time(w.since))...)
+}
+
+// anchorAll fixes an age in since for every target at once, so that those which
+// the budget reaches only days later start from the same time.
+func (c *collector) anchorAll(plan *load.Plan) error {
+	return plan.Each(c.ctx, 10_000, func(chunk []load.Due) error {
+		var changes []schemas.Change
+		for _, t := range targetsOf(chunk) {
+			if w := c.windowOf(t); w.age > 0 {
+				changes = append(changes, c.anchor(t.Target, w))
+			}
+		}
+		return c.r.conveyor.change(changes...)
+	})
 }
 
 // stillDue counts the targets that need no request, and returns the rest.

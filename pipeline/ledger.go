@@ -61,7 +61,7 @@ func (l *ledger) add(n int64) {
 }
 
 // low reports whether it is time to reserve again. The caller holds mu.
-func (l *ledger) low() bool { return l.reserved*2 <= l.reservation }
+func (l *ledger) low() bool { return l.reserved*4 <= l.reservation*3 }
 
 // reserve tops the reservation up, to no more than most.
 func (l *ledger) reserve(most int64) error {

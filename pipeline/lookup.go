@@ -1,8 +1,6 @@
 package pipeline
 
 import (
-	"context"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -10,31 +8,6 @@ import (
 	"sorsa-etl/load"
 	"sorsa-etl/schemas"
 )
-
-// awaitClaim claims a target once nobody else has it, and sees to it that what
-// they did is committed.
-func (c *collector) awaitClaim(target string) (release func(), err error) {
-	release, earlier := c.r.claims.take(c.Kind.Name, target, false)
-	if earlier == nil {
-		return release, nil
-	}
-	// The holder may be waiting for this source's share of the budget.
-	c.share.leave()
-	defer c.share.join()
-	for earlier != nil {
-		select {
-		case <-earlier:
-		case <-c.ctx.Done():
-			return nil, context.Cause(c.ctx)
-		}
-		release, earlier = c.r.claims.take(c.Kind.Name, target, true)
-	}
-	if err := c.r.conveyor.flush(); err != nil {
-		release()
-		return nil, err
-	}
-	return release, nil
-}
 
 // lookUpAll fetches a lookup kind in full batches. Handles and ids cannot share one.
 func (c *collector) lookUpAll(plan *load.Plan) error {
@@ -126,14 +99,14 @@ func missingReason(as *Kind) string {
 
 // lookupState returns what a batch's answer means for one target.
 func (c *collector) lookupState(as *Kind, t *target, item extract.Item, exists bool, startedAt time.Time) (changes []schemas.Change) {
-	handle, id := schemas.Text(t.Given), strconv.FormatInt(item.ID, 10)
+	id := strconv.FormatInt(item.ID, 10)
 	switch {
 	case !exists && t.Resolve:
-		return []schemas.Change{unavailableRow(c.Kind, t.Given, missingReason(as)), schemas.Handles.Remove(handle)}
+		return []schemas.Change{unavailableRow(c.Kind, t.Given, missingReason(as)), schemas.Handles.Remove(schemas.Text(t.Given))}
 	case !exists:
 		return []schemas.Change{unavailableRow(c.Kind, t.Target, missingReason(as))}
 	case t.Resolve:
-		changes = append(changes, schemas.Handles.Put(handle, schemas.Int(item.ID), schemas.Time(startedAt)))
+		changes = append(changes, handleRow(t.Given, item.ID, startedAt))
 		if t.Target != id+c.suffix && !c.probe {
 			changes = append(changes, schemas.Targets.Remove(c.listing(t.Given)...), schemas.Targets.Put(c.listing(id+c.suffix, schemas.Bool(true))...))
 		}
@@ -151,42 +124,4 @@ func (c *collector) reportHandleChange(t *target, now extract.Item) {
 	default:
 		c.r.warn("%s now means account %d, and no longer %d; list an id to follow an account through a rename", t.Given, now.ID, was)
 	}
-}
-
-// findSuffix settles the kind's second input. A subject that is a handle becomes an id.
-func (c *collector) findSuffix() error {
-	second, err := knownSecond(c.ctx, c.r.warehouse.Store, c.policy)
-	if err != nil || second == "" {
-		return err
-	}
-	if c.Kind.Second == SecondSubject && isHandle(second) {
-		startedAt, handle := time.Now(), second
-		found, err := c.walker(usersKind, "", c.share, func(page extract.Page, state *load.Page) {
-			if item, exists := page.Found[handle]; exists {
-				state.Changes = append(state.Changes, schemas.Handles.Put(schemas.Text(handle), schemas.Int(item.ID), schemas.Time(startedAt)))
-			}
-		}).Lookup(c.ctx, extract.InfoByHandles, []string{handle})
-		if err != nil {
-			return err
-		}
-		if len(found) == 0 {
-			return fmt.Errorf("the subject %s: %s", handle, missingReason(usersKind))
-		}
-		second = strconv.FormatInt(found[handle].ID, 10)
-	}
-	c.suffix = " " + second
-	return nil
-}
-
-// knownSecond returns a source's second input, with a remembered handle as its id.
-func knownSecond(ctx context.Context, store *load.Store, p policy) (string, error) {
-	second, err := p.second()
-	if err != nil || p.Kind.Second != SecondSubject || !isHandle(second) {
-		return second, err
-	}
-	rows, err := store.Rows(ctx, schemas.Handles, []schemas.Row{{schemas.Text(second)}})
-	if len(rows) > 0 && rows[0][2].Time().After(p.freshness("").HandleCutoff) {
-		second = strconv.FormatInt(rows[0][1].Int, 10)
-	}
-	return second, err
 }

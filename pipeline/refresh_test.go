@@ -117,7 +117,10 @@ sources:
 `
 
 func TestAJobFeedsItsLaterSourcesAndIsCheapToRepeat(t *testing.T) {
-	inWorld(t, sandbox.Realistic(), func(r *apptest.Rig) {
+	t.Parallel()
+	config := sandbox.Realistic()
+	config.Without = sandbox.UnevenPages // the second run's requests are counted exactly
+	apptest.SimulateToday(t, config, func(r *apptest.Rig) {
 		r.Write("accounts.csv", "name,handle\nAda,@demo_a\nBo,demo_b\nCy,https://x.com/demo_c\n")
 		job := r.Write("job.yaml", launchJob)
 		first := r.SummaryOf(r.RunExactly(r.T.Context(), "run", job, "--json"))

@@ -139,7 +139,13 @@ func (s *session) recorded(maxWait time.Duration, work func() error) error {
 	if recordErr := s.warehouse.Commit(s.runRow(true)); recordErr != nil {
 		return worst(err, recordErr)
 	}
-	return worst(err, s.publish())
+	publishErr := s.publish()
+	if err = worst(err, publishErr); publishErr != nil {
+		s.summary.Conclude(err)
+		// What stopped the publish may stop this too, and has been reported.
+		_ = s.warehouse.Commit(s.runRow(true))
+	}
+	return err
 }
 
 func (s *session) stamp(r *archive.Response) {
@@ -202,18 +208,6 @@ func (s *session) note(result transform.Result) {
 	}
 }
 
-// severity orders the ways that a run can end. A pause outranks failed targets,
-// since running again is what both call for.
-var severity = []Status{Done, Partial, Paused, Invalid, KeyRefused, Interrupted, Failed}
-
-// worst returns the more severe error, or the first of two that are alike.
-func worst(a, b error) error {
-	if slices.Index(severity, StatusOf(b)) > slices.Index(severity, StatusOf(a)) {
-		return b
-	}
-	return a
-}
-
 // showProgress reports what snapshot gives until the returned function is called.
 func (s *session) showProgress(snapshot func() []Progress) (stop func()) {
 	if s.env.Progress == nil {
@@ -224,34 +218,4 @@ func (s *session) showProgress(snapshot func() []Progress) (stop func()) {
 		ticker.stop()
 		s.env.Progress(snapshot())
 	}
-}
-
-// ticker repeats work in the background.
-type ticker struct {
-	stopping chan struct{}
-	running  sync.WaitGroup
-}
-
-func every(period time.Duration, atOnce bool, work func()) *ticker {
-	t := &ticker{stopping: make(chan struct{})}
-	t.running.Go(func() {
-		if atOnce {
-			work()
-		}
-		for {
-			select {
-			case <-t.stopping:
-				return
-			case <-time.After(period):
-				work()
-			}
-		}
-	})
-	return t
-}
-
-// stop waits for work that has begun.
-func (t *ticker) stop() {
-	close(t.stopping)
-	t.running.Wait()
 }

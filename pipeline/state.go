@@ -91,6 +91,10 @@ func cursorRow(kind *Kind, t *target, c *extract.Cursor) schemas.Change {
 		secondCell(c.Frontier), secondCell(c.Until), schemas.Int(c.IdlePages), schemas.Int(c.Restarts), schemas.Text(c.Stopped))...)
 }
 
+func handleRow(handle string, id int64, resolvedAt time.Time) schemas.Change {
+	return schemas.Handles.Put(schemas.Text(handle), schemas.Int(id), schemas.Time(resolvedAt))
+}
+
 func coverageRow(kind *Kind, t *target, endpoint string, r interval.Range) schemas.Change {
 	return schemas.Coverage.Put(stateKey(kind, t.Target, schemas.Text(endpoint),
 		schemas.Time(interval.Time(r.Since)), schemas.Time(interval.Time(r.Until)))...)
@@ -112,6 +116,9 @@ func (p policy) readState(ctx context.Context, store *load.Store, targets []*tar
 		*t = target{Due: t.Due, account: t.account, coverage: make(map[string]interval.Set), anchors: make(map[int64]time.Time)}
 		byName[t.Target], keys = append(byName[t.Target], t), append(keys, stateKey(kind, t.Target))
 	}
+	if err := readHandleAnchors(ctx, store, kind, targets); err != nil {
+		return err
+	}
 	for _, reader := range stateReaders {
 		if reader.feedOnly && kind.Family != Feed {
 			continue
@@ -130,6 +137,23 @@ func (p policy) readState(ctx context.Context, store *load.Store, targets []*tar
 		return p.readLimits(ctx, store, targets)
 	}
 	return readCounts(ctx, store, kind, targets)
+}
+
+// readHandleAnchors gives each account the ages that were fixed while it was only
+// a handle. Its own, which are read after these, take their place.
+func readHandleAnchors(ctx context.Context, store *load.Store, kind *Kind, targets []*target) error {
+	byHandle := make(map[string]*target)
+	var keys []schemas.Row
+	for _, t := range targets {
+		if kind.Family == Feed && isHandle(t.Given) {
+			byHandle[t.Given], keys = t, append(keys, stateKey(kind, t.Given))
+		}
+	}
+	rows, err := store.Rows(ctx, schemas.Anchors, keys)
+	for _, row := range rows {
+		byHandle[row[1].Text].anchors[row[2].Int] = row[3].Time()
+	}
+	return err
 }
 
 // readLimits counts stored tweets towards a feed's limit, so that running it

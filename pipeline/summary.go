@@ -3,6 +3,7 @@ package pipeline
 import (
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"sorsa-etl/extract/client"
@@ -164,6 +165,18 @@ func StatusOf(err error) Status {
 	default:
 		return Failed
 	}
+}
+
+// severity orders the ways that a run can end. A pause outranks failed targets,
+// since running again is what both call for.
+var severity = []Status{Done, Partial, Paused, Invalid, KeyRefused, Interrupted, Failed}
+
+// worst returns the more severe error, or the first of two that are alike.
+func worst(a, b error) error {
+	if slices.Index(severity, StatusOf(b)) > slices.Index(severity, StatusOf(a)) {
+		return b
+	}
+	return a
 }
 
 func pauseOf(err error) *client.Pause {

@@ -115,7 +115,7 @@ func (c *collector) walkList(t *target, budget client.Budget) (outcome, error) {
 		items.Add(int64(page.Items))
 		state.Changes = c.cursorState(t, page)
 		if page.Finished != nil {
-			c.finishList(t, page.Finished.StartedAt, state)
+			c.finishList(t, page.Finished, state)
 		}
 	}).List(c.ctx, list)
 	if wasCut {
@@ -124,13 +124,23 @@ func (c *collector) walkList(t *target, budget client.Budget) (outcome, error) {
 	return fetched, err
 }
 
-func (c *collector) finishList(t *target, startedAt time.Time, state *load.Page) {
-	state.Changes = append(state.Changes, schemas.Fetches.Put(stateKey(c.Kind, t.Target, schemas.Time(startedAt), t.cursorCount)...))
-	if c.Kind.Owner != "" {
-		state.End = &load.ListEnd{
-			Table: c.Kind.Table, Owner: c.Kind.Owner, Kind: c.Kind.Name, Target: t.Target,
-			StartedAt: startedAt, Count: t.cursorCount, MayBeCut: c.Kind.Endpoint.Endless,
-		}
+func (c *collector) finishList(t *target, walk *extract.Cursor, state *load.Page) {
+	count := t.cursorCount
+	state.Changes = append(state.Changes, schemas.Fetches.Put(stateKey(c.Kind, t.Target, schemas.Time(walk.StartedAt), count)...))
+	if c.Kind.Owner == "" {
+		return
+	}
+	if !c.Kind.Endpoint.Endless && load.FarShort(walk.Items, count) {
+		c.r.warn("%s: the API ended the list of %s after %d accounts, though the profile counts %d; --refetch reads it again",
+			c.Name, t.name(), walk.Items, count.Int)
+	}
+	if walk.Restarts > 0 {
+		// The count is from before the walk that expired, and could agree by chance.
+		count = schemas.Cell{}
+	}
+	state.End = &load.ListEnd{
+		Table: c.Kind.Table, Owner: c.Kind.Owner, Kind: c.Kind.Name, Target: t.Target,
+		StartedAt: walk.StartedAt, Count: count, MayBeCut: c.Kind.Endpoint.Endless,
 	}
 }
 

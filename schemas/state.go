@@ -48,7 +48,7 @@ var Handles = declare(Table{Name: "etl.handles", Comment: "One row for each hand
 	own("resolved_at", timestamp, "When the API said so."))
 
 // Anchors fixes the ages given as since.
-var Anchors = declare(Table{Name: "etl.anchors", Comment: "One row for each feed and age given as since, with the time that the age was fixed to.", KeyLen: 3},
+var Anchors = declare(Table{Name: "etl.anchors", Comment: "One row for each feed and age given as since, with the time that the age was fixed to.", Merge: KeepFirst, KeyLen: 3},
 	kind, target,
 	own("age_seconds", bigint, "The age, such as 604800 for 7d."),
 	own("since", timestamp, "The time that it meant when the feed first ran with it."))

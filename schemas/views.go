@@ -33,7 +33,7 @@ SELECT t.id, t.created_at, t.user_id, u.username, u.display_name, u.followers_co
        t.conversation_id, t.in_reply_to_tweet_id, t.quoted_tweet_id, t.retweeted_tweet_id
 FROM tweets t
 LEFT JOIN users u ON u.id = t.user_id
-LEFT JOIN tweets o ON o.id = t.retweeted_tweet_id`},
+LEFT JOIN (` + originals("retweeted_tweet_id") + `) o ON o.id = t.retweeted_tweet_id`},
 
 	oneToARow("tweet_hashtags", "hashtags", "hashtag", "hashtag, as written"),
 	oneToARow("tweet_cashtags", "cashtags", "cashtag", "cashtag, as written"),
@@ -104,6 +104,12 @@ FROM changes c LEFT JOIN users u ON u.id = c.user_id LEFT JOIN users o ON o.id =
 SELECT user_id, username, list, make_timestamp(epoch_us(observed_at))::DATE AS day,
        count(*) FILTER (change = 'gain') AS gains, count(*) FILTER (change = 'loss') AS losses, gains - losses AS net
 FROM follow_changes GROUP BY user_id, username, list, day`},
+}
+
+// originals selects the tweets that a column points to, so that a join need not
+// hold the whole table in memory.
+func originals(column string) string {
+	return fmt.Sprintf("FROM tweets WHERE id IN (SELECT %[1]s FROM tweets WHERE %[1]s IS NOT NULL)", column)
 }
 
 func oneToARow(view, list, column, noun string) View {

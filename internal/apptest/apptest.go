@@ -39,12 +39,23 @@ type Rig struct {
 	Stdin          string
 }
 
-// Simulate runs a test on a fake clock that starts at the real time. Latency,
-// backoff and days between runs then cost nothing, while the client, the limiter
-// and DuckDB are the real ones. DuckDB's own now() stays on the real clock.
+// Simulate runs a test on a fake clock. Latency, backoff and days between runs
+// then cost nothing, while the client, the limiter and DuckDB are the real ones.
+// The clock always starts at the same time, since the sandbox's quirks depend on it.
 func Simulate(t *testing.T, config sandbox.Config, test func(*Rig)) {
 	t.Helper()
-	start := time.Now().Truncate(time.Second)
+	simulateFrom(time.Date(2026, 10, 14, 10, 30, 0, 0, time.UTC), t, config, test)
+}
+
+// SimulateToday starts the clock at the real time, for SQL that calls now(): DuckDB
+// stays on the real clock.
+func SimulateToday(t *testing.T, config sandbox.Config, test func(*Rig)) {
+	t.Helper()
+	simulateFrom(time.Now().Truncate(time.Second), t, config, test)
+}
+
+func simulateFrom(start time.Time, t *testing.T, config sandbox.Config, test func(*Rig)) {
+	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(start))
 		api, dir := sandbox.New(config), t.TempDir()

@@ -109,7 +109,7 @@ func TestImportOfOddContent(t *testing.T) {
 		expectRows(r, "SELECT retweeted_tweet_id, full_text, hashtags FROM tweet_details WHERE id = 1", "2 start and end #tag [tag]")
 		expectRows(r, "SELECT id FROM tweets EXCEPT SELECT id FROM source_tweets", "2")
 		expectRows(r, "SELECT user_id, media, likes_count, reply_count FROM tweets WHERE id = 7", "NULL [] 12 NULL")
-		expectRows(r, "SELECT j.position, j.reason, r.request FROM etl.rejects j JOIN responses r ON r.id = response_id", "2 no usable id line 4")
+		expectRows(r, "SELECT j.position, j.reason, parse_filename(r.request) FROM etl.rejects j JOIN responses r ON r.id = response_id", "2 no usable id saved.jsonl line 4")
 		if summary.Rejects != 1 || len(summary.Warnings) != 1 || !strings.Contains(summary.Warnings[0], "tweets.mood") {
 			r.T.Errorf("%d rejects, warnings %q", summary.Rejects, summary.Warnings)
 		}
@@ -142,7 +142,7 @@ func TestImportReportsBadLinesAndArchivesEveryLine(t *testing.T) {
 		reasons := make(map[string]string)
 		for i, line := range lines {
 			r.Stdin += line.text + "\r\n"
-			archived = append(archived, fmt.Sprintf("line %d %s", i+1, base64.StdEncoding.EncodeToString([]byte(line.text))))
+			archived = append(archived, fmt.Sprintf("- line %d %s", i+1, base64.StdEncoding.EncodeToString([]byte(line.text))))
 		}
 		r.Stdin = strings.TrimSpace(r.Stdin)
 		source := r.Collect(pipeline.Partial, "import", "-").Sources[0]
@@ -167,5 +167,15 @@ func TestImportGoesOnAfterAFileThatCannotBeRead(t *testing.T) {
 		summary := r.Collect(pipeline.Partial, "import", r.Write("cut.json.gz", "\x1f\x8b\x08"), r.Write("empty.json", ""), samplePage, "--name", "old", "--observed-at", "now")
 		expectText(r.T, fmt.Sprint(summary.Sources[0].Problems, summary.Warnings), "gzip file is cut off", "empty.json holds nothing")
 		expectRows(r, "SELECT source, count(last_seen_at) FROM source_tweets GROUP BY 1", "old 4")
+	})
+}
+
+func TestImportsKeepTheirNamesApart(t *testing.T) {
+	simulate(t, func(r *apptest.Rig) {
+		for id, name := range []string{"one", "two"} {
+			r.Stdin = fmt.Sprintf(`{"id":"%d","full_text":"a"}`, id+1)
+			r.Must(pipeline.Done, "import", "-", "--name", name)
+		}
+		expectRows(r, "SELECT source, id FROM source_tweets", "one 1", "two 2")
 	})
 }

@@ -69,7 +69,7 @@ func TestStatus(t *testing.T) {
 		paused := r.Must(pipeline.Paused, "pull", "search", "duckdb", "--since", "30d", "--max-requests", "2", "--budget-month", "500")
 		expectText(r.T, paused.Stdout, "1 left", "Paused after", "raise --max-requests")
 		spent := r.API.Stats().Billed
-		expectText(r.T, r.Must(pipeline.Done, "status").Stdout, "team (users): 2 targets; complete as of", "1 left; never complete",
+		expectText(r.T, r.Must(pipeline.Done, "status").Stdout, "team (users): 2 targets; caught up", "1 left; never caught up",
 			"···", "not covered: ", "Unavailable targets (1;", sandbox.SuspendedHandle, fmt.Sprintf("Requests: %d of 500 this month", spent), "paused")
 
 		time.Sleep(3 * time.Hour)

@@ -111,9 +111,9 @@ const shownGaps = 3
 
 func formatSources(p *page, sources []load.SourceStatus) {
 	for _, s := range sources {
-		standing := "never complete"
+		standing := "never caught up"
 		if s.CompleteAt != nil {
-			standing = "complete as of " + age(*s.CompleteAt)
+			standing = "caught up " + age(*s.CompleteAt)
 		}
 		if s.TargetsLeft > 0 {
 			standing = humanize.Comma(s.TargetsLeft) + " left; " + standing

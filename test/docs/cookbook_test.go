@@ -39,7 +39,7 @@ func collectTwice(r *apptest.Rig) {
 }
 
 func TestCookbookQueriesGiveRows(t *testing.T) {
-	apptest.Simulate(t, sandbox.Config{}, func(r *apptest.Rig) {
+	apptest.SimulateToday(t, sandbox.Config{}, func(r *apptest.Rig) {
 		collectTwice(r)
 		views := must(sql.Open("duckdb", filepath.Join(r.Warehouse, "views.duckdb")+"?access_mode=read_only&autoinstall_known_extensions=false"))
 		defer func() { _ = views.Close() }()

@@ -56,7 +56,7 @@ func tweetsOf(r *apptest.Rig, source string, since time.Time) []int64 {
 }
 
 func TestBrandExample(t *testing.T) {
-	apptest.Simulate(t, sandbox.Config{}, func(r *apptest.Rig) {
+	apptest.SimulateToday(t, sandbox.Config{}, func(r *apptest.Rig) {
 		job, now := copyExample(r, "brand.yaml"), time.Now()
 		first := r.Collect(pipeline.Done, "run", job)
 

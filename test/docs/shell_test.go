@@ -80,7 +80,7 @@ func runsHere(args []string) bool {
 // The pages share one folder, as a reader's commands would, and the README comes first.
 func TestShownCommandsRun(t *testing.T) {
 	world := sandbox.Config{Accounts: []sandbox.Account{{Handle: "nasa"}, {Handle: "esa"}}}
-	apptest.Simulate(t, world, func(r *apptest.Rig) {
+	apptest.SimulateToday(t, world, func(r *apptest.Rig) {
 		var saved strings.Builder
 		if err := sandbox.WriteTopic(&saved, world, "ducklake"); err != nil {
 			r.T.Fatal(err)
