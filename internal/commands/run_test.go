@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"sorsa-etl/internal/apptest"
+	"sorsa-etl/internal/sandbox"
 	"sorsa-etl/pipeline"
 )
 
 func TestTheExampleJobRunsBesideItsFile(t *testing.T) {
-	simulate(t, func(r *apptest.Rig) {
+	apptest.SimulateToday(t, sandbox.Config{}, func(r *apptest.Rig) {
 		job := r.Write("job.yaml", contentOf(r.T, "../../testdata/job.yaml"))
 		r.Write("accounts.csv", contentOf(r.T, "../../testdata/accounts.csv"))
 		summary := r.SummaryOf(r.RunExactly(r.T.Context(), "run", job, "--json"))
