@@ -33,9 +33,9 @@ lint: $(GOLANGCI_LINT)
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-# BENCH picks suites, as in `make bench BENCH=load`.
+# BENCH picks suites, as in `make bench BENCH=load`. It uses the duckdb and valkey-server of test-integration.
 bench: build
-	go run ./internal/bench -binary $(BINARY) $(BENCH)
+	PATH='$(TOOLS)/engines/bin:$(TOOLS)/servers/bin':"$$PATH" go run ./internal/bench -binary $(BINARY) $(BENCH)
 
 # Writes the pages of docs/ that derive from the code.
 docs:

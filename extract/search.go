@@ -14,7 +14,7 @@ import (
 )
 
 // Long cursor chains skip tweets, so a chain is restarted from a time bound
-// after chainPages. Past trustedPages, what it gives is not taken to be whole.
+// after about chainPages. Past trustedPages, what it gives is not taken to be whole.
 const (
 	chainPages   = 20
 	trustedPages = 25
@@ -139,7 +139,7 @@ func (s *search) readChain(ctx context.Context, p *piece, crowd *crowdedSecond) 
 	if p.opening != nil {
 		endpoint, inputs, p.opening = s.feed.Endpoint, p.opening, nil
 	}
-	g, cursor, frontier := newGuard(0), "", top
+	g, cursor, frontier, movedAt := newGuard(0), "", top, 0
 	for pages := 1; ; pages++ {
 		page, l, err := s.w.fetchAt(ctx, endpoint, inputs, cursor)
 		if err != nil {
@@ -149,7 +149,13 @@ func (s *search) readChain(ctx context.Context, p *piece, crowd *crowdedSecond) 
 			return err
 		}
 		stopped := g.check(cursor, l)
-		cursor, frontier = l.cursor, min(frontier, lowestWhole(l, s.feed.Wanted.Since))
+		// A restart reads the chain's last second again, so it comes as a second ends,
+		// if the next might not fit.
+		restart := pages >= trustedPages-1
+		if lowest := lowestWhole(l, s.feed.Wanted.Since); lowest < frontier {
+			frontier, restart, movedAt = lowest, restart || pages+(pages-movedAt) > chainPages, pages
+		}
+		cursor = l.cursor
 		crowd.see(top-1, l.items)
 		trusted := frontier
 		if pages > trustedPages && frontier < top {
@@ -162,7 +168,7 @@ func (s *search) readChain(ctx context.Context, p *piece, crowd *crowdedSecond) 
 		}
 		s.advance(p, trusted, l.items)
 		switch progressed := frontier < top; {
-		case full || s.left(p).Empty() || progressed && (pages >= chainPages || stopped != ""):
+		case full || s.left(p).Empty() || progressed && (restart || stopped != ""):
 			return nil
 		case stopped != "":
 			return loopError(stopped)

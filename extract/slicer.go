@@ -21,6 +21,7 @@ const minPiecePages = 4
 const (
 	longSearch     = 150
 	tailPiecePages = 2
+	pagesPerSeam   = 14
 )
 
 // A dense page may be a short burst in an otherwise empty range, and then every
@@ -100,7 +101,11 @@ func (s *slicer) advance(p *piece, frontier int64, items []Item) {
 // splittable returns the largest piece that is worth cutting, or nil.
 func (s *slicer) splittable() (largest *piece) {
 	least := 2.0 * minPiecePages
-	if s.pages > longSearch {
+	switch {
+	case s.splits > longSearch/2+s.pages/pagesPerSeam:
+		// So many seams add up. One that takes the place of a restart is free.
+		least = 2 * chainPages
+	case s.pages > longSearch:
 		least = 2 * tailPiecePages
 	}
 	for _, p := range s.active {

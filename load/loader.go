@@ -45,12 +45,8 @@ func (w *Warehouse) Load(pages <-chan Page, maxWait time.Duration) error {
 	defer w.finishedLoading.Store(true)
 	batches := make(chan *batch)
 	if maxWait == 0 {
-		// Rarer checkpoints compress a growing row group less often, and a spare batch
-		// keeps the transformers busy during one. A run that pays can have neither: a
-		// checkpoint holds up its record of spend, and a crash costs every waiting page.
-		if err := w.exec("SET checkpoint_threshold = '64MB'"); err != nil {
-			return err
-		}
+		// A spare batch keeps the transformers busy during a checkpoint. A run that
+		// pays has none, since a crash costs every waiting page.
 		batches = make(chan *batch, 1)
 	}
 	stages, failed := errgroup.WithContext(context.Background())
@@ -131,6 +127,13 @@ func (w *Warehouse) add(b *batch, page Page) (err error) {
 // commit stores the responses first, so that no row lacks its source. They go to
 // disk while the rows are merged.
 func (w *Warehouse) commit(b *batch) error {
+	if b.changes.size >= maxBatchBytes/2 {
+		// In bulk, rarer checkpoints compress a growing row group less often. At a key's
+		// pace they stay short, since each holds up the record of spend.
+		if err := w.exec("SET checkpoint_threshold = '64MB'"); err != nil {
+			return err
+		}
+	}
 	var sealing errgroup.Group
 	if b.spool != nil {
 		sealing.Go(func() error {

@@ -23,6 +23,9 @@ func (tx *transaction) merge(table *schemas.Table, changes []packed) error {
 	if err := tx.insertRows(table, m.written); err != nil {
 		return err
 	}
+	if err := tx.touchRows(table, m.touched); err != nil {
+		return err
+	}
 	tx.count(table, Count{Updated: m.updated})
 	if err := tx.deleteRows(table, m.deleted); err != nil {
 		return err
@@ -35,6 +38,8 @@ type merger struct {
 	*groups
 	rule    rule
 	deleted []place
+	// touched were only seen again, which is an update of one column in place.
+	touched []place
 	updated int64
 
 	// These are reused from group to group.
@@ -42,8 +47,8 @@ type merger struct {
 	stored, merged []schemas.Row
 }
 
-// place is where a stored row is.
-type place struct{ part, rowID int64 }
+// place is where a stored row is, and for a touched one when it was last seen.
+type place struct{ part, rowID, lastSeen int64 }
 
 // newPart stands for the part that a new row is given.
 const newPart = -1
@@ -102,23 +107,25 @@ func (m *merger) supersede(row schemas.Row) (part int64, changed bool) {
 	}
 	old := m.stored[at]
 	m.stored = slices.Delete(m.stored, at, at+1)
-	if slices.Equal(old[:len(row)], row) {
-		return 0, false
-	}
-	m.deleted = append(m.deleted, m.placeOf(old))
-	if contentDiffers(m.table, row, old) {
-		m.updated++
-	}
-	return m.placeOf(old).part, true
-}
-
-func contentDiffers(table *schemas.Table, row, old schemas.Row) bool {
+	where, seenAgain, content := m.placeOf(old), false, false
 	for i := range row {
-		if name := table.Columns[i].Name; row[i] != old[i] && name != "first_seen_at" && name != "last_seen_at" {
-			return true
+		switch name := m.table.Columns[i].Name; {
+		case row[i] == old[i]:
+		case name == "last_seen_at":
+			seenAgain, where.lastSeen = true, row[i].Int
+		default:
+			changed, content = true, content || name != "first_seen_at"
 		}
 	}
-	return false
+	if changed {
+		m.deleted = append(m.deleted, where)
+	} else if seenAgain {
+		m.touched = append(m.touched, where)
+	}
+	if content {
+		m.updated++
+	}
+	return where.part, changed
 }
 
 // insertRows appends rows to their parts, and new ones to the last.
@@ -152,17 +159,21 @@ func (tx *transaction) insertRows(table *schemas.Table, rows iter.Seq2[schemas.R
 	return err
 }
 
-var rowIDColumn = []schemas.Column{{Name: "row_id", Type: arrow.PrimitiveTypes.Int64, Storage: schemas.AsInt}}
+var placeColumns = []schemas.Column{
+	{Name: "row_id", Type: arrow.PrimitiveTypes.Int64, Storage: schemas.AsInt},
+	{Name: "seen", Type: arrow.FixedWidthTypes.Timestamp_us, Storage: schemas.AsTime},
+}
 
-func (tx *transaction) deleteRows(table *schemas.Table, rows []place) error {
-	if len(rows) == 0 {
+// atPlaces runs a statement that joins table to the staged table "places".
+func (tx *transaction) atPlaces(table *schemas.Table, places []place, statement string) error {
+	if len(places) == 0 {
 		return nil
 	}
-	err := tx.stage("deleted_rows", rowIDColumn, func(yield func(schemas.Row) bool) {
-		id := make(schemas.Row, 1)
-		for _, row := range rows {
-			tx.dirty[part{table, row.part}] = true
-			if id[0] = schemas.Int(row.rowID); !yield(id) {
+	err := tx.stage("places", placeColumns, func(yield func(schemas.Row) bool) {
+		row := make(schemas.Row, len(placeColumns))
+		for _, at := range places {
+			tx.dirty[part{table, at.part}] = true
+			if row[0], row[1] = schemas.Int(at.rowID), schemas.Int(at.lastSeen); !yield(row) {
 				return
 			}
 		}
@@ -170,5 +181,13 @@ func (tx *transaction) deleteRows(table *schemas.Table, rows []place) error {
 	if err != nil {
 		return err
 	}
-	return tx.exec("DELETE FROM " + table.Name + " WHERE rowid IN (SELECT row_id FROM deleted_rows)")
+	return tx.exec(statement)
+}
+
+func (tx *transaction) touchRows(table *schemas.Table, rows []place) error {
+	return tx.atPlaces(table, rows, "UPDATE "+table.Name+" t SET last_seen_at = seen FROM places WHERE t.rowid = row_id")
+}
+
+func (tx *transaction) deleteRows(table *schemas.Table, rows []place) error {
+	return tx.atPlaces(table, rows, "DELETE FROM "+table.Name+" WHERE rowid IN (SELECT row_id FROM places)")
 }

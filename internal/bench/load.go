@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -33,16 +34,20 @@ func (b *bench) loadOneSize(tweets, repeats int) {
 		{"`import`", func(dir string) usage { return checked(dir, b.command(dir, "import", pages)) }},
 		{"`pull search`, unthrottled", func(dir string) usage { return checked(dir, a.collect(dir, searchAll...)) }},
 	}
+	duckdb, err := exec.LookPath("duckdb")
+	if err == nil {
+		_, err = os.Stat(b.baseline)
+	}
 	alone := func(database string) func(string) usage {
 		return func(dir string) usage {
 			check(os.Symlink(pages, filepath.Join(dir, "pages.jsonl")))
-			return measure(dir, nil, must(os.Executable()), "duckdb", b.baseline, database)
+			return measure(dir, nil, duckdb, database, "-f", b.baseline)
 		}
 	}
-	if _, err := os.Stat(b.baseline); err != nil {
-		fmt.Println("there is no baseline script:", err)
+	if err != nil {
+		fmt.Println("the baseline is left out:", err)
 	} else if tweets <= 300_000 {
-		contenders = append(contenders, contender{"DuckDB alone, to a file", alone("alone.duckdb")}, contender{"DuckDB alone, in memory", alone("")})
+		contenders = append(contenders, contender{"DuckDB alone, to a file", alone("alone.duckdb")}, contender{"DuckDB alone, in memory", alone(":memory:")})
 	}
 	// In turns, so that a slow minute of the machine falls on all alike.
 	runs := make([][]usage, len(contenders))

@@ -34,8 +34,8 @@ type bench struct {
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) > 1 && helpers[os.Args[1]] != nil {
-		helpers[os.Args[1]](os.Args[2:])
+	if len(os.Args) > 1 && os.Args[1] == "measure" {
+		measureChild(os.Args[2:])
 		return
 	}
 	binary := flag.String("binary", "bin/sorsa-etl", "the binary to time")

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,12 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	_ "github.com/duckdb/duckdb-go/v2"
 )
-
-// helpers are what this program does when it starts itself.
-var helpers = map[string]func(args []string){"measure": measureChild, "duckdb": runScript}
 
 // usage is what a command took.
 type usage struct {
@@ -55,13 +49,6 @@ func measureChild(args []string) {
 	check(json.NewEncoder(os.NewFile(3, "report")).Encode(u))
 }
 
-// runScript runs a SQL file on a database, with the DuckDB that the product links.
-func runScript(args []string) {
-	db := must(sql.Open("duckdb", args[1]+"?autoinstall_known_extensions=false"))
-	must(db.Exec(string(must(os.ReadFile(args[0])))))
-	check(db.Close())
-}
-
 // firstBytes keeps the start of a long output.
 type firstBytes struct{ bytes.Buffer }
 
@@ -76,7 +63,7 @@ func measure(dir string, env []string, args ...string) (u usage) {
 	check(err)
 	var stdout, stderr firstBytes
 	cmd := exec.Command(must(os.Executable()), append([]string{"measure"}, args...)...)
-	cmd.Dir, cmd.Env, cmd.ExtraFiles = dir, append([]string{"TMPDIR=" + os.TempDir()}, env...), []*os.File{reportTo}
+	cmd.Dir, cmd.Env, cmd.ExtraFiles = dir, append([]string{"TMPDIR=" + os.TempDir(), "HOME=" + dir}, env...), []*os.File{reportTo}
 	cmd.Stdout, cmd.Stderr = struct{ io.Writer }{&stdout}, struct{ io.Writer }{&stderr}
 	check(cmd.Run())
 	check(json.NewDecoder(report).Decode(&u))
