@@ -5,8 +5,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 )
 
-// Compressing the responses is a fifth of an import's work, and the C library
-// does it in half the time of Arrow's own codec.
+// Compressing the responses is much of an import's work, and the C library is
+// faster at it than Arrow's own codec.
 func init() { compress.RegisterCodec(compress.Codecs.Zstd, cZstd{}) }
 
 type cZstd struct{}
