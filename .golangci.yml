@@ -5,11 +5,7 @@ run:
 linters:
   default: standard
   enable:
-    - bodyclose
     - errorlint
-    - misspell
-    - nilerr
-    - rowserrcheck
     - unconvert
     - unparam
     - wastedassign

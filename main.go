@@ -59,7 +59,7 @@ func untilSignal() context.Context {
 // that the program promises to stay within. DuckDB has a limit of its own.
 func limitHeap() {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
-		debug.SetMemoryLimit(200 << 20)
+		debug.SetMemoryLimit(170 << 20)
 		debug.SetGCPercent(400)
 	}
 }

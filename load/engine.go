@@ -25,7 +25,7 @@ const catalog = "sorsa"
 // gets less. Each thread needs its own buffers, so their number is capped too.
 const (
 	readerMemory = "400MB"
-	writerMemory = "192MB"
+	writerMemory = "176MB"
 	maxThreads   = 4
 )
 

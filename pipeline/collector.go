@@ -117,8 +117,8 @@ func (c *collector) failure(err error) error {
 
 // stopsTheSource tells an error that ends the work from one target's failure.
 func (c *collector) stopsTheSource(err error) bool {
-	switch status := StatusOf(err); {
-	case status == Paused, status == Interrupted, status == KeyRefused:
+	switch StatusOf(err) {
+	case Paused, Interrupted, KeyRefused:
 		return true
 	default:
 		return is[*fatalError](err) || errors.Is(err, errConveyorBroken) || errors.Is(err, context.Canceled) ||

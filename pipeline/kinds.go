@@ -173,12 +173,12 @@ func (k *Kind) countTable() *schemas.Table {
 // countIn reads the kind's count from a profile. A timeline's is its tweets.
 func (k *Kind) countIn(a extract.Account) schemas.Cell {
 	count := int64(-1)
-	switch {
-	case k.Endpoint == extract.Followers:
+	switch k.Endpoint {
+	case extract.Followers:
 		count = a.Followers
-	case k.Endpoint == extract.Follows:
+	case extract.Follows:
 		count = a.Following
-	case k.Endpoint == extract.UserTweets:
+	case extract.UserTweets:
 		count = a.Tweets
 	}
 	if a.ID == 0 || count < 0 {

@@ -107,7 +107,7 @@ func (l *ledger) write(ahead int64) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.minute == minute {
+	if l.minute.Equal(minute) {
 		l.reserved = run + ahead - l.run
 	}
 	return nil

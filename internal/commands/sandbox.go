@@ -57,7 +57,7 @@ func (in *invocation) sandbox(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	<-c.Context.Done()
+	<-c.Done()
 	stats := api.Stats()
 	in.log.Info("sandbox stopped", "billed", stats.Billed, "refused", stats.Refused, "bought_twice", stats.Repeated)
 	return nil

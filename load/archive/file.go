@@ -62,7 +62,10 @@ func (w *Writer) flush() error {
 	if len(w.cells) == 0 {
 		return nil
 	}
-	group := w.parquet.AppendRowGroup()
+	group, err := w.parquet.AppendRowGroupChecked()
+	if err != nil {
+		return fmt.Errorf("store responses: %w", err)
+	}
 	for i := range schemas.Responses.Columns {
 		column, err := group.NextColumn()
 		if err == nil {

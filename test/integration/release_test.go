@@ -59,7 +59,7 @@ func checkStandsAlone(t *testing.T, checkout, program, version string) {
 	}
 	mustRun(t, dir, empty, program, "demo")
 	mustRun(t, dir, empty, program, "verify", "--warehouse", "demo-warehouse")
-	if tweets := ids(t, "", "SELECT id FROM "+parquetTable(filepath.Join(dir, "demo-warehouse", "parquet"), "tweets")); len(tweets) == 0 {
+	if tweets := ids(t, "SELECT id FROM "+parquetTable(filepath.Join(dir, "demo-warehouse", "parquet"), "tweets")); len(tweets) == 0 {
 		t.Error("the demo loaded no tweets")
 	}
 }

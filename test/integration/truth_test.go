@@ -40,9 +40,9 @@ func duckdb[Row any](t *testing.T, database, query string) []Row {
 }
 
 // ids returns the one column of a query, which must be named id.
-func ids(t *testing.T, database, query string) (values []int64) {
+func ids(t *testing.T, query string) (values []int64) {
 	t.Helper()
-	for _, row := range duckdb[struct{ ID int64 }](t, database, query) {
+	for _, row := range duckdb[struct{ ID int64 }](t, "", query) {
 		values = append(values, row.ID)
 	}
 	return values
@@ -70,7 +70,7 @@ func checkSearch(t *testing.T, api *sandbox.Server, root, word string, since, un
 	for _, tweet := range api.Search(word, since, until) {
 		want = append(want, tweet.ID)
 	}
-	checkIDs(t, "tweets about "+word, ids(t, "", fmt.Sprintf(
+	checkIDs(t, "tweets about "+word, ids(t, fmt.Sprintf(
 		`SELECT id FROM %s JOIN %s ON id = tweet_id
 		 WHERE kind = 'search' AND target = '%s' AND created_at >= '%s' AND created_at < '%s'`,
 		parquetTable(root, "tweets"), parquetTable(root, "tweet_sources"), word, stamp(since), stamp(until))), want)
@@ -84,7 +84,7 @@ func checkFollowers(t *testing.T, api *sandbox.Server, root, handle string) {
 		want = append(want, user.ID)
 	}
 	account, _ := api.User(handle)
-	checkIDs(t, "followers of "+handle, ids(t, "", fmt.Sprintf(
+	checkIDs(t, "followers of "+handle, ids(t, fmt.Sprintf(
 		"SELECT id FROM %s JOIN %s ON id = follower_id WHERE followed_id = %d AND ended_at IS NULL",
 		parquetTable(root, "users"), parquetTable(root, "follows"), account.ID)), want)
 }
