@@ -31,7 +31,9 @@ type Account struct {
 type listing struct {
 	items []Item
 	// junk counts the items without an id.
-	junk   int
+	junk int
+	// facts counts what has no id to go by: trends, or an answer that is one object.
+	facts  int
 	cursor string
 	// answered means that the endpoint's Until key was true.
 	answered bool
@@ -73,6 +75,9 @@ func (e Endpoint) scan(body []byte, batch bool) (l listing, err error) {
 	if err == nil {
 		err = atEnd(d)
 	}
+	if e.List == "" && (l.answered || lenient.Ended(l.cursor)) {
+		l.facts = 1
+	}
 	return l, err
 }
 
@@ -84,10 +89,14 @@ func atEnd(d *jx.Decoder) error {
 }
 
 func (e Endpoint) scanItems(d *jx.Decoder, l *listing) error {
-	if d.Next() == jx.Null || e.List == Trends.List {
+	if d.Next() == jx.Null {
 		return d.Skip()
 	}
 	return d.Arr(func(d *jx.Decoder) (err error) {
+		if e.List == Trends.List {
+			l.facts++
+			return d.Skip()
+		}
 		var item Item
 		if e.List == InfoBatch.List {
 			item.Account, err = scanAccount(d)

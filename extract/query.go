@@ -132,7 +132,7 @@ func checkTerms(tokens []string) error {
 	terms := 0
 	for i, t := range tokens {
 		if t == "OR" && (i == 0 || i == len(tokens)-1 || tokens[i+1] == "OR" || nesting(tokens[i-1]) > 0 || nesting(tokens[i+1]) < 0) {
-			return errors.New("OR needs a search term on each side")
+			return errors.New("OR needs a search term on each side; on a command line, put the whole query in quotes")
 		}
 		if t != "OR" && t != "AND" && nesting(t) == 0 {
 			terms++

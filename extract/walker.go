@@ -103,7 +103,7 @@ func (w *Walker) fetch(ctx context.Context, e Endpoint, inputs url.Values, batch
 		Discard: func(r client.Response) { emitErr = cmp.Or(emitErr, w.Emit(pageOf(r))) },
 	})
 	page := pageOf(response)
-	page.Accepted, page.Items = true, len(l.items)
+	page.Accepted, page.Items = true, len(l.items)+l.facts
 	return page, l, cmp.Or(emitErr, err)
 }
 

@@ -104,7 +104,7 @@ func checkFormat(version int64) error {
 }
 
 // ErrNoWarehouse means that a command that only reads found nothing to read.
-var ErrNoWarehouse = errors.New("give its folder with --warehouse, or make one with pull, run, import or demo")
+var ErrNoWarehouse = errors.New("give its folder with --warehouse (a job's is beside its file), or make one with pull, run, import or demo")
 
 // MustExist returns an error that names the folder if it holds no warehouse.
 func (f Folder) MustExist() error {

@@ -69,7 +69,7 @@ func (s *Source) second() (string, error) {
 	case s.Kind.Second == "":
 		return "", nil
 	case given == "":
-		return "", fmt.Errorf("%s needs a %s: %s", s.Kind.Name, s.Kind.Second, s.Kind.SecondIs.Help())
+		return "", fmt.Errorf("%s needs a %s (--%[2]s): %s", s.Kind.Name, s.Kind.Second, s.Kind.SecondIs.Help())
 	}
 	second, err := targets.Parse(s.Kind.SecondIs, given)
 	if err != nil {

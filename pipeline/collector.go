@@ -202,7 +202,7 @@ func (c *collector) recordStanding(summary SourceSummary) error {
 		completeAt = now
 	}
 	return c.r.conveyor.change(schemas.Sources.Put(append(key,
-		firstRunAt, now, completeAt, schemas.Int(summary.Targets), schemas.Int(summary.Left+summary.Failed))...))
+		firstRunAt, now, completeAt, schemas.Int(summary.Targets), schemas.Int(summary.Left+summary.Failed+summary.Cut))...))
 }
 
 func (c *collector) listing(target string, rest ...schemas.Cell) []schemas.Cell {

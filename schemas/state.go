@@ -31,7 +31,7 @@ var Sources = declare(Table{Name: "etl.sources", Comment: "One row for each sour
 	own("last_run_at", timestamp, "When it last ran."),
 	own("complete_at", timestamp, "The start of the last run that left none of its targets undone or failed."),
 	own("targets", bigint, "How many targets it listed."),
-	own("targets_left", bigint, "How many of them were undone or failed."))
+	own("targets_left", bigint, "How many of them were undone, failed, or cut by its limit."))
 
 // Targets joins a source to its targets.
 var Targets = declare(Table{Name: "etl.targets", Comment: "One row for each target that a source has ever listed.", KeyLen: 3},

@@ -115,7 +115,10 @@ func formatSources(p *page, sources []load.SourceStatus) {
 		if s.CompleteAt != nil {
 			standing = "caught up " + age(*s.CompleteAt)
 		}
-		if s.TargetsLeft > 0 {
+		switch {
+		case s.TargetsLeft > 0 && s.CompleteAt != nil && s.CompleteAt.Equal(s.LastRunAt):
+			standing = humanize.Comma(s.TargetsLeft) + " cut by its limit; ran " + age(s.LastRunAt)
+		case s.TargetsLeft > 0:
 			standing = humanize.Comma(s.TargetsLeft) + " left; " + standing
 		}
 		p.line("")

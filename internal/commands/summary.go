@@ -87,7 +87,7 @@ func listProblems(p *page, source string, problems []pipeline.Problem, total int
 		p.line("  %s: %s: %s", problem.Type, problem.Target, problem.Reason)
 	}
 	if more := total - int64(min(len(problems), shownProblems)); more > 0 {
-		p.line("  %s has %s not shown", source, counted(more, "more problem"))
+		p.line("  %s has %s not shown here; `sorsa-etl status` lists unavailable targets", source, counted(more, "problem"))
 	}
 }
 

@@ -107,7 +107,7 @@ var Source = []Setting[source]{
 	// It has no key, since a job file that had it would pay again at every run.
 	{Flag: "refetch", Usage: "forget what is covered or fresh, and fetch it again",
 		Set: into(truth, func(s *source) *bool { return &s.Refetch }), For: func(*pipeline.Kind) bool { return true }},
-	{Flag: "limit", Key: "limit", Usage: "stop each target after `N` items",
+	{Flag: "limit", Key: "limit", Usage: "stop each target at the page that reaches `N` items",
 		Set: into(Count, func(s *source) *int64 { return &s.Limit }), For: func(k *pipeline.Kind) bool { return isFeed(k) || k.PerPage > 0 }},
 	{Flag: "skip-quiet", Key: "skip_quiet", Usage: "timelines: pass over accounts whose tweet count has not moved",
 		Set: into(truth, func(s *source) *bool { return &s.SkipQuiet }), For: func(k *pipeline.Kind) bool { return k.Endpoint == extract.UserTweets }},
