@@ -82,7 +82,7 @@ func (f *fleet) checkBucket() string {
 // checkNothingWasted wants each page bought once, and its response in the bucket once.
 func (f *fleet) checkNothingWasted() {
 	f.t.Helper()
-	stored, stats := ids(f.t, "", "SELECT id FROM "+parquetTable(f.checkBucket(), "responses")), f.api.Stats()
+	stored, stats := ids(f.t, "SELECT id FROM "+parquetTable(f.checkBucket(), "responses")), f.api.Stats()
 	if stats.Repeated != 0 || len(stored) != stats.Billed {
 		f.t.Errorf("%d pages were bought, %d of them twice, and the bucket holds %d", stats.Billed, stats.Repeated, len(stored))
 	}
