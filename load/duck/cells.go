@@ -1,0 +1,84 @@
+package duck
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/duckdb/duckdb-go/v2"
+
+	"sorsa-etl/schemas"
+)
+
+type cellScanner schemas.Cell
+
+func (c *cellScanner) Scan(value any) error {
+	switch value := value.(type) {
+	case nil:
+		*c = cellScanner{}
+	case int64:
+		*c = cellScanner(schemas.Int(value))
+	case string:
+		*c = cellScanner(schemas.Text(value))
+	case bool:
+		*c = cellScanner(schemas.Bool(value))
+	case float64:
+		*c = cellScanner(schemas.Float(value))
+	case time.Time:
+		*c = cellScanner(schemas.Time(value))
+	default:
+		return fmt.Errorf("a cell cannot hold a %T", value)
+	}
+	return nil
+}
+
+// AsCells is the select list that reads columns in the form that cells have.
+func AsCells(columns []schemas.Column) string {
+	list := make([]string, len(columns))
+	for i, c := range columns {
+		list[i] = schemas.Identifier(c.Name)
+		if c.Storage == schemas.AsJSON {
+			list[i] = "to_json(" + list[i] + ")::VARCHAR"
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
+// fromJSON is the SQL that turns a cell's JSON into a list or struct. Most lists
+// are empty, and need no parser.
+func fromJSON(column string, of arrow.DataType) string {
+	parsed := fmt.Sprintf("from_json(%s, %s)", column, schemas.Literal(strconv.Quote(schemas.SQLType(of))))
+	if list, ok := of.(*arrow.ListType); ok && list.Elem().ID() != arrow.STRUCT {
+		return fmt.Sprintf("if(%s = '[]', [], %s)", column, parsed)
+	}
+	return parsed
+}
+
+var appendedTypes = map[schemas.Storage]duckdb.Type{
+	schemas.AsInt:   duckdb.TYPE_BIGINT,
+	schemas.AsFloat: duckdb.TYPE_DOUBLE,
+	schemas.AsBool:  duckdb.TYPE_BOOLEAN,
+	schemas.AsTime:  duckdb.TYPE_TIMESTAMP_TZ,
+	schemas.AsText:  duckdb.TYPE_VARCHAR,
+	schemas.AsJSON:  duckdb.TYPE_VARCHAR,
+}
+
+func driverValue(storage schemas.Storage, cell schemas.Cell) driver.Value {
+	switch {
+	case !cell.Known:
+		return nil
+	case storage == schemas.AsInt:
+		return cell.Int
+	case storage == schemas.AsFloat:
+		return cell.Float()
+	case storage == schemas.AsBool:
+		return cell.Bool()
+	case storage == schemas.AsTime:
+		return cell.Time()
+	default:
+		return cell.Text
+	}
+}

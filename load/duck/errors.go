@@ -1,0 +1,49 @@
+package duck
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+)
+
+// HeldError means that another process has the warehouse.
+type HeldError struct{ Holder string }
+
+func (e *HeldError) Error() string { return "the warehouse is held by " + e.Holder }
+
+var lockHolder = regexp.MustCompile(`Conflicting lock is held in (.*?\(PID \d+\))`)
+
+func explainLock(err error) error {
+	if err == nil || !strings.Contains(err.Error(), "Could not set lock") {
+		return err
+	}
+	holder := "another program"
+	if match := lockHolder.FindStringSubmatch(err.Error()); match != nil {
+		holder = match[1]
+	}
+	return &HeldError{holder + ", which has sorsa.duckdb open; dashboards should use views.duckdb"}
+}
+
+// DuckDB calls these I/O errors, as it does a bad checksum.
+var machineTrouble = regexp.MustCompile(`(?i)no space left|quota exceeded|file too large|permission denied|read-only file system|too many open files|out of memory`)
+
+// IsDamage reports whether err blames the DuckDB file. Giving a file up for a
+// full disk would lose rows that were paid for.
+func IsDamage(err error) bool {
+	failure, fromDuckDB := errors.AsType[*duckdb.Error](err)
+	return fromDuckDB && failure.Type != duckdb.ErrorTypeInterrupt && !machineTrouble.MatchString(err.Error())
+}
+
+// IsCorruption is the damage of bytes, and not of a table that was dropped or
+// that this program's DuckDB cannot copy.
+func IsCorruption(err error) bool {
+	return IsDamage(err) && hasType(err, duckdb.ErrorTypeIO, duckdb.ErrorTypeSerialization, duckdb.ErrorTypeInternal, duckdb.ErrorTypeFatal)
+}
+
+func hasType(err error, types ...duckdb.ErrorType) bool {
+	failure, fromDuckDB := errors.AsType[*duckdb.Error](err)
+	return fromDuckDB && slices.Contains(types, failure.Type)
+}

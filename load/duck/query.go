@@ -1,0 +1,138 @@
+package duck
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"sorsa-etl/schemas"
+)
+
+// QueryError is a mistake in a user's SQL.
+type QueryError struct{ Message string }
+
+func (e *QueryError) Error() string { return e.Message }
+
+// ExplainQuery keeps DuckDB's message and hints, without its picture of the
+// statement that wrapped the user's.
+func ExplainQuery(ctx context.Context, err error) error {
+	failure, fromDuckDB := errors.AsType[*duckdb.Error](err)
+	switch {
+	case ctx.Err() != nil && err != nil:
+		return context.Cause(ctx)
+	case !fromDuckDB:
+		return err
+	case strings.Contains(failure.Msg, "Expected a single SELECT statement"):
+		return &QueryError{"the query must be one SELECT, because it is read-only; to change the warehouse, open sorsa.duckdb with DuckDB between runs"}
+	}
+	message, _, _ := strings.Cut(failure.Msg, "\nLINE ")
+	return &QueryError{strings.Join(strings.Fields(message), " ")}
+}
+
+// selectOnly wraps a user's query. It stays a text value, which DuckDB refuses
+// unless it is one SELECT.
+func selectOnly(query string) string { return "query(" + schemas.Literal(query) + ")" }
+
+// Column is one column of a user's query.
+type Column struct{ Name, Type string }
+
+// Describe checks a user's query without running it, and returns its columns.
+func Describe(s *Session, query string) ([]Column, error) {
+	return All[Column](s, "SELECT column_name AS name, column_type AS type FROM (DESCRIBE FROM "+selectOnly(query)+")")
+}
+
+// Result is the answer to a user's query. It waits in a table that can spill to
+// disk, because the driver would hold all of it in memory.
+type Result struct {
+	engine *Engine
+	table  string
+	rows   int64
+}
+
+// Query runs a user's SELECT, and keeps at most this many rows; 0 is all.
+func Query(s *Session, query string, most int64) (*Result, error) {
+	limit := ""
+	if most > 0 {
+		limit = fmt.Sprintf(" LIMIT %d", most)
+	}
+	r := &Result{engine: s.engine, table: s.ScratchName()}
+	keep := func(from string) error {
+		return execWithAnyMemory(s, "CREATE TABLE "+r.table+" AS SELECT *, row_number() OVER () AS "+rowNumber+" FROM "+from+limit)
+	}
+	err := keep(selectOnly(query))
+	if err != nil && strings.Contains(err.Error(), "PIVOT statements without explicit IN") {
+		// DuckDB has found it to be one statement, and only a query fits in the brackets.
+		err = keep("(" + strings.TrimRight(query, "; \t\r\n") + "\n)")
+	}
+	if err == nil {
+		r.rows, err = s.Number("SELECT count(*) FROM " + r.table)
+	}
+	return r, err
+}
+
+// execWithAnyMemory lifts the memory limit for a statement that cannot spill
+// enough to stay within it. An answer is better than an error.
+func execWithAnyMemory(s *Session, statement string) error {
+	err := s.Exec(statement)
+	if hasType(err, duckdb.ErrorTypeOutOfMemory) {
+		return s.Exec("RESET memory_limit; " + statement)
+	}
+	return err
+}
+
+// Close frees the result.
+func (r *Result) Close() error { return r.engine.Exec("DROP TABLE " + r.table) }
+
+const resultPageRows = 8192
+
+// rowNumber ends each row of a result. OFFSET would read all rows before a page,
+// and the result may have a column of its own named rowid.
+const rowNumber = `"sorsa-etl row"`
+
+func (r *Result) page(selectList string, from int64) string {
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s BETWEEN %d AND %d", selectList, r.table, rowNumber, from+1, from+resultPageRows)
+}
+
+// Pages yields the result in pieces, at least one. Each is closed afterwards.
+func (r *Result) Pages(ctx context.Context) iter.Seq2[*sql.Rows, error] {
+	return func(yield func(*sql.Rows, error) bool) {
+		for from := int64(0); from == 0 || from < r.rows; from += resultPageRows {
+			rows, err := r.engine.db.QueryContext(ctx, r.page("* EXCLUDE ("+rowNumber+")", from))
+			if err != nil {
+				yield(nil, ExplainQuery(ctx, err))
+				return
+			}
+			more := yield(rows, nil)
+			if err := errors.Join(rows.Err(), rows.Close()); more && err != nil {
+				yield(nil, ExplainQuery(ctx, err))
+				return
+			}
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// EachText calls each with the text of one column in every row. NULL is "".
+func (r *Result) EachText(ctx context.Context, column string, each func(string) error) error {
+	return r.engine.With(ctx, func(s *Session) error {
+		for from := int64(0); from < r.rows; from += resultPageRows {
+			texts, err := All[string](s, r.page(schemas.Identifier(column)+"::VARCHAR", from))
+			if err != nil {
+				return err
+			}
+			for _, text := range texts {
+				if err := each(text); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
