@@ -19,8 +19,8 @@ func (c *Client) Capacity() int {
 	return int(min(maxCapacity, max(minCapacity, needed)))
 }
 
-// latency is a moving mean. It leaves the assumed value slowly, because the first answers to
-// arrive are the quickest ones.
+// latency is a moving mean that starts at assumedLatency. It moves slowly, because the first
+// answers to arrive are the quickest ones.
 type latency struct {
 	mu     sync.Mutex
 	offset time.Duration // from assumedLatency

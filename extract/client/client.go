@@ -45,8 +45,8 @@ type Client struct {
 	latency   latency
 
 	// Requests in flight run under this context instead of their caller's.
-	alive context.Context
-	abort context.CancelCauseFunc
+	sendCtx context.Context
+	abort   context.CancelCauseFunc
 
 	mu      sync.Mutex
 	notices []string
@@ -64,7 +64,7 @@ func New(o Options) (*Client, error) {
 	if len(o.Keys) == 0 || slices.Contains(o.Keys, Key{}) {
 		return nil, errNoKey
 	}
-	share, err := newShare(o)
+	scheduler, err := newScheduler(o)
 	if err != nil {
 		return nil, err
 	}
@@ -80,26 +80,26 @@ func New(o Options) (*Client, error) {
 	if c.transport == nil {
 		c.transport = newTransport(base)
 	}
-	c.alive, c.abort = context.WithCancelCause(context.Background())
-	c.pool = limit.New(limit.Options{IDs: keyIDs(o.Keys, base), Rate: o.Rate, Share: share, Notify: c.notice})
+	c.sendCtx, c.abort = context.WithCancelCause(context.Background())
+	c.pool = limit.New(limit.Options{IDs: keyIDs(o.Keys, base), Rate: o.Rate, Scheduler: scheduler, Notify: c.notice})
 	return c, nil
 }
 
-func newShare(o Options) (limit.Share, error) {
+func newScheduler(o Options) (limit.Scheduler, error) {
 	if o.Limiter == "" {
 		if o.Isolated {
 			return nil, nil
 		}
 		return limit.NewMachine(limit.MachineDir()), nil
 	}
-	share, err := limit.NewRedis(o.Limiter)
+	scheduler, err := limit.NewRedis(o.Limiter)
 	if err != nil {
 		return nil, err
 	}
 	if o.Isolated {
-		return nil, share.Close()
+		return nil, scheduler.Close()
 	}
-	return share, nil
+	return scheduler, nil
 }
 
 // keyIDs gives a key one id however the API is reached, but keeps local sandboxes apart.
@@ -142,9 +142,9 @@ func (c *Client) notice(text string) {
 // untilAborted returns a context for waits, which end with ctx or with Abort.
 func (c *Client) untilAborted(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	if c.alive.Err() != nil {
+	if c.sendCtx.Err() != nil {
 		cancel(ErrAborted) // AfterFunc would do so only a moment later.
 	}
-	stop := context.AfterFunc(c.alive, func() { cancel(ErrAborted) })
+	stop := context.AfterFunc(c.sendCtx, func() { cancel(ErrAborted) })
 	return ctx, func() { stop(); cancel(nil) }
 }

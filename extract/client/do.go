@@ -69,7 +69,7 @@ func (c *Client) Do(ctx context.Context, call Call) (Response, error) {
 		}
 		a := c.attempt(call, req, permit)
 		c.health.record(a, trial, tries.total == 0)
-		if a.outcome == settled {
+		if a.outcome == final {
 			return a.response, a.err
 		}
 		if err := c.beforeRetry(ctx, tries, a, trial); err != nil {
@@ -78,14 +78,14 @@ func (c *Client) Do(ctx context.Context, call Call) (Response, error) {
 	}
 }
 
-var errUnaffordable = errors.New("the budget has no room")
+var errNoBudget = errors.New("the budget has no room")
 
 // admit waits for the budget, the API's health and the limiter, and takes one attempt from each.
 func (c *Client) admit(ctx context.Context, budget Budget) (permit limit.Permit, trial bool, err error) {
 	take := func() error {
 		ok, err := budget.Take()
 		if err == nil && !ok {
-			return errUnaffordable
+			return errNoBudget
 		}
 		return err
 	}
@@ -97,7 +97,7 @@ func (c *Client) admit(ctx context.Context, budget Budget) (permit limit.Permit,
 			permit, err = c.pool.Acquire(ctx, take)
 			return err
 		})
-		if !errors.Is(err, errUnaffordable) {
+		if !errors.Is(err, errNoBudget) {
 			return permit, trial, c.explain(err)
 		}
 	}
@@ -107,10 +107,10 @@ func (c *Client) admit(ctx context.Context, budget Budget) (permit limit.Permit,
 type outcome int
 
 const (
-	settled   outcome = iota // it has its answer, good or bad
+	final     outcome = iota // it has its answer, good or bad
 	failed                   // a fault, which uses up a try
 	throttled                // a 429
-	keyLost                  // its key dropped out; another may do
+	keyLost                  // its key is spent or refused, so it is retried with another
 )
 
 type attempt struct {
@@ -118,24 +118,24 @@ type attempt struct {
 	response Response
 	err      error
 	wait     time.Duration // the least delay before a retry
-	took     time.Duration // counts towards the backoff, since a slow failure is a pause in itself
+	took     time.Duration // is taken off the backoff, since a slow failure has already spaced the tries
 }
 
 func (c *Client) attempt(call Call, req *http.Request, permit limit.Permit) attempt {
 	start := time.Now()
-	x := c.send(c.alive, req, permit, requestTimeout)
+	x := c.send(c.sendCtx, req, permit, requestTimeout)
 	took := time.Since(start)
 	c.log.Debug("request", "path", call.Request.Path, "key", x.key+1, "status", x.Status, "took", took)
-	if x.unsent || x.throttled() && x.Announces() {
+	if x.unsent || x.Throttled() && x.Announces() {
 		call.Budget.Refund()
 	}
-	if x.throttled() {
+	if x.Throttled() {
 		return attempt{outcome: throttled, wait: throttleDelay(x)}
 	}
 	response := c.response(x)
-	a := c.judge(x, response, call.Accept)
+	a := c.classify(x, response, call.Accept)
 	a.took = took
-	if a.outcome == settled {
+	if a.outcome == final {
 		c.latency.add(took)
 	}
 	if a.err != nil && x.Status != 0 && call.Discard != nil {
@@ -144,24 +144,24 @@ func (c *Client) attempt(call Call, req *http.Request, permit limit.Permit) atte
 	return a
 }
 
-func (c *Client) judge(x exchange, response Response, accept func([]byte) error) attempt {
+func (c *Client) classify(x exchange, response Response, accept func([]byte) error) attempt {
 	switch {
 	case errors.Is(x.err, ErrAborted), errors.Is(x.err, ErrTooLarge):
-		return attempt{outcome: settled, err: x.err}
+		return attempt{outcome: final, err: x.err}
 	case x.faulty():
 		wait, _ := x.RetryAfter()
 		return attempt{outcome: failed, err: c.failure(x), wait: wait}
-	case x.standing() != live:
+	case x.state() != live:
 		return attempt{outcome: keyLost, err: c.failure(x)}
 	case !x.succeeded():
-		return attempt{outcome: settled, err: c.statusError(x)}
+		return attempt{outcome: final, err: c.statusError(x)}
 	}
 	if accept != nil {
 		if err := accept(response.Body); err != nil {
 			return attempt{outcome: failed, err: fmt.Errorf("unusable response: %s", c.scrub.line(err.Error()))}
 		}
 	}
-	return attempt{outcome: settled, response: response}
+	return attempt{outcome: final, response: response}
 }
 
 type unlimited struct{}

@@ -12,16 +12,16 @@ import (
 const (
 	// suspectCalls is how many different calls must fail, with no answer between, to suggest an outage.
 	suspectCalls = 5
-	// maxTrials is how many lone attempts must then fail to confirm it.
+	// maxTrials is how many trials must then fail to confirm it.
 	maxTrials = 8
 	// trialTime confirms it sooner when each trial is slow to fail.
 	trialTime = 2 * time.Minute
 )
 
 // health keeps an outage from being paid for once for each target. While one is suspected,
-// attempts go out singly as trials, until one is answered or too many have failed.
+// attempts are sent one at a time, as trials, until one is answered or too many have failed.
 //
-// Only a call's first failure is evidence, so a bad target's retries never stop the others.
+// Only a call's first failure is counted, so one bad target's retries cannot look like an outage.
 type health struct {
 	turn    chan struct{} // held by the one call that is next
 	changed chan struct{} // wakes that call
@@ -106,13 +106,14 @@ func (h *health) record(a attempt, trial, first bool) {
 		h.trialOut = false
 	}
 	switch {
-	case a.outcome == settled && !errors.Is(a.err, ErrAborted):
+	case a.outcome == final && !errors.Is(a.err, ErrAborted):
 		h.failing, h.answeredAt = 0, time.Now()
 	case a.outcome != failed:
 	case trial && h.failing >= suspectCalls:
 		h.failTrial(a)
 	case first:
-		if h.failing++; h.failing == suspectCalls {
+		h.failing++
+		if h.failing == suspectCalls {
 			h.suspectAt, h.trials = time.Now(), 0
 			h.delays.Reset()
 		}

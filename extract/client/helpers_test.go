@@ -49,7 +49,8 @@ func reply(status int, body string, header ...string) (*http.Response, error) {
 func newClient(t *testing.T, keys string, o Options) *Client {
 	t.Helper()
 	var err error
-	if o.Keys, err = ParseKeys(keys); err != nil {
+	o.Keys, err = ParseKeys(keys)
+	if err != nil {
 		t.Fatal(err)
 	}
 	c, err := New(o)

@@ -73,7 +73,7 @@ func splitKeys(text string) []string {
 			continue
 		}
 		for field := range strings.SplitSeq(line, ",") {
-			if secret := bare(field); secret != "" {
+			if secret := withoutAssignment(field); secret != "" {
 				secrets = append(secrets, secret)
 			}
 		}
@@ -81,7 +81,7 @@ func splitKeys(text string) []string {
 	return secrets
 }
 
-func bare(field string) string {
+func withoutAssignment(field string) string {
 	if name, value, ok := strings.Cut(field, "="); ok && strings.TrimPrefix(unquote(name), "export ") == "SORSA_API_KEY" {
 		field = value
 	}

@@ -12,18 +12,18 @@ import (
 	"sorsa-etl/extract/limit"
 )
 
-// standing is whether a key can still be used.
-type standing int
+// keyState is whether a key can still be used.
+type keyState int
 
 const (
-	live standing = iota
+	live keyState = iota
 	spent
 	refused
 )
 
-// standing reads the message, because the API gives 403 for a spent key, a bad key and a
+// state reads the message, because the API gives 403 for a spent key, a bad key and a
 // forbidden target alike.
-func (x exchange) standing() standing {
+func (x exchange) state() keyState {
 	if x.Status == http.StatusUnauthorized {
 		return refused
 	}
@@ -41,24 +41,24 @@ func (x exchange) standing() standing {
 	}
 }
 
-// account is what is known about one key.
-type account struct {
-	standing  standing
-	why       string // it dropped out
+// keyInfo is what is known about one key.
+type keyInfo struct {
+	state     keyState
+	why       string // the API's reason, if the key is not live
 	remaining int64
-	known     bool // whether remaining is
+	known     bool // whether remaining has a value
 }
 
 // keyring holds the keys, by position.
 type keyring struct {
 	keys []Key
 
-	mu       sync.Mutex
-	accounts []account
+	mu    sync.Mutex
+	infos []keyInfo
 }
 
 func newKeyring(keys []Key) *keyring {
-	return &keyring{keys: slices.Clone(keys), accounts: make([]account, len(keys))}
+	return &keyring{keys: slices.Clone(keys), infos: make([]keyInfo, len(keys))}
 }
 
 func (r *keyring) secret(index int) string { return *r.keys[index].secret }
@@ -67,25 +67,25 @@ func (r *keyring) secret(index int) string { return *r.keys[index].secret }
 func (r *keyring) firstLive() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return max(0, slices.IndexFunc(r.accounts, func(a account) bool { return a.standing == live }))
+	return max(0, slices.IndexFunc(r.infos, func(a keyInfo) bool { return a.state == live }))
 }
 
 // drop reports whether the key was live until now.
-func (r *keyring) drop(index int, s standing, why string) bool {
+func (r *keyring) drop(index int, s keyState, why string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.accounts[index].standing != live {
+	if r.infos[index].state != live {
 		return false
 	}
-	r.accounts[index] = account{standing: s, why: why, known: true}
+	r.infos[index] = keyInfo{state: s, why: why, known: true}
 	return true
 }
 
-// setRemaining raises the count only if it is fresh, because answers arrive out of order.
+// setRemaining only lowers the count, because answers arrive out of order, unless n is fresh from the usage endpoint.
 func (r *keyring) setRemaining(index int, n int64, fresh bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if a := &r.accounts[index]; a.standing == live && (fresh || !a.known || n < a.remaining) {
+	if a := &r.infos[index]; a.state == live && (fresh || !a.known || n < a.remaining) {
 		a.remaining, a.known = max(0, n), true
 	}
 }
@@ -94,10 +94,10 @@ func (r *keyring) setRemaining(index int, n int64, fresh bool) {
 func (r *keyring) refusal() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if slices.ContainsFunc(r.accounts, func(a account) bool { return a.standing != refused }) {
+	if slices.ContainsFunc(r.infos, func(a keyInfo) bool { return a.state != refused }) {
 		return nil
 	}
-	return fmt.Errorf("%w: %s", ErrKeyRefused, r.accounts[0].why)
+	return fmt.Errorf("%w: %s", ErrKeyRefused, r.infos[0].why)
 }
 
 // Remaining returns the latest known quota over the live keys, and whether all of it is known.
@@ -105,7 +105,7 @@ func (c *Client) Remaining() (int64, bool) {
 	c.keys.mu.Lock()
 	defer c.keys.mu.Unlock()
 	var total int64
-	for _, a := range c.keys.accounts {
+	for _, a := range c.keys.infos {
 		if !a.known {
 			return 0, false
 		}
@@ -119,14 +119,14 @@ func (c *Client) checkKey(x exchange) {
 	if n, err := strconv.ParseInt(x.Header.Get("X-Requests-Available"), 10, 64); err == nil {
 		c.keys.setRemaining(x.key, n, false)
 	}
-	s := x.standing()
+	s := x.state()
 	if s == live {
 		return
 	}
 	why := c.statusError(x).Error()
 	first := c.keys.drop(x.key, s, why)
 	c.pool.Drop(x.key)
-	// A lone key needs no notice, since the run ends with the same news.
+	// With one key the run's own error says this, so no notice is needed.
 	if total := len(c.keys.keys); first && total > 1 {
 		c.notice(fmt.Sprintf("key %d of %d dropped out: %s", x.key+1, total, why))
 	}

@@ -21,10 +21,10 @@ const (
 
 // retries is one call's record of faults.
 type retries struct {
-	delays *backoff.ExponentialBackOff
-	total  int  // faults so far
-	used   int  // of maxTries
-	again  bool // the tries were renewed once, after an outage
+	delays  *backoff.ExponentialBackOff
+	total   int  // faults so far
+	used    int  // of maxTries
+	renewed bool // the tries were renewed once, after an outage
 }
 
 func newRetries() *retries {
@@ -50,7 +50,7 @@ func (c *Client) beforeRetry(ctx context.Context, r *retries, a attempt, trial b
 	}
 	r.total++
 	switch {
-	case trial: // It failed on behalf of every call.
+	case trial: // A trial tests the API, so it does not use up a try of the call that made it.
 	case errors.Is(a.err, errTimeout):
 		r.used += 2 // Eight time-outs would take twelve minutes.
 	default:
@@ -62,8 +62,8 @@ func (c *Client) beforeRetry(ctx context.Context, r *retries, a attempt, trial b
 	return sleep(ctx, max(a.wait, r.delays.NextBackOff()-a.took))
 }
 
-// giveUp decides whose fault a call's failures were. It returns nil, once, if they fell in an
-// outage that is now over.
+// giveUp ends a call that is out of tries: with a Pause if the API is down, or else with the call's
+// own error. If its failures fell in an outage that is now over, it renews the tries once and returns nil.
 func (c *Client) giveUp(ctx context.Context, r *retries, a attempt) error {
 	up, checks, err := c.awaitAPI(ctx)
 	switch {
@@ -71,15 +71,15 @@ func (c *Client) giveUp(ctx context.Context, r *retries, a attempt) error {
 		return err
 	case !up:
 		return c.health.declareDown(a)
-	case checks > 1 && !r.again:
-		r.again, r.used = true, 0
+	case checks > 1 && !r.renewed:
+		r.renewed, r.used = true, 0
 		return nil
 	default:
 		return fmt.Errorf("gave up after %d tries: %w", r.total, a.err)
 	}
 }
 
-// awaitAPI asks the free usage endpoint whether the API is up, until it is or patience runs out.
+// awaitAPI asks the free usage endpoint whether the API is up, at most statusChecks times.
 func (c *Client) awaitAPI(ctx context.Context) (up bool, checks int, err error) {
 	start, delays := time.Now(), newBackoff(500*time.Millisecond, 3*time.Second)
 	for checks = 1; ; checks++ {
@@ -87,8 +87,9 @@ func (c *Client) awaitAPI(ctx context.Context) (up bool, checks int, err error) 
 		if errors.Is(err, limit.ErrNoKeys) || ctx.Err() != nil {
 			return false, checks, cmp.Or(context.Cause(ctx), c.explain(err))
 		}
-		// A key that the server told to wait is as much a sign of life as an answer.
-		if up = err != nil || !x.faulty() || c.health.answeredSince(start); up || checks == statusChecks {
+		// An error here means that the server told the key to wait, which also shows that it is up.
+		up = err != nil || !x.faulty() || c.health.answeredSince(start)
+		if up || checks == statusChecks {
 			return up, checks, nil
 		}
 		if err := sleep(ctx, delays.NextBackOff()); err != nil {
@@ -98,10 +99,8 @@ func (c *Client) awaitAPI(ctx context.Context) (up bool, checks int, err error) 
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
 	select {
-	case <-timer.C:
+	case <-time.After(d):
 	case <-ctx.Done():
 	}
 	return context.Cause(ctx)

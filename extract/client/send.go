@@ -58,11 +58,11 @@ func (c *Client) send(ctx context.Context, template *http.Request, permit limit.
 	req.Header.Set("ApiKey", c.keys.secret(permit.Key))
 	answer, err := c.roundTrip(req)
 
-	x := exchange{Answer: answer, key: permit.Key, unsent: neverLeft(err)}
+	x := exchange{Answer: answer, key: permit.Key, unsent: neverSent(err)}
 	switch {
 	case err == nil || errors.Is(err, ErrTooLarge):
 		x.err = err
-	case c.alive.Err() != nil:
+	case c.sendCtx.Err() != nil:
 		x.err = ErrAborted
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		x.err = fmt.Errorf("%w after %v", errTimeout, timeout)
@@ -75,7 +75,8 @@ func (c *Client) send(ctx context.Context, template *http.Request, permit limit.
 }
 
 func (c *Client) roundTrip(req *http.Request) (answer limit.Answer, err error) {
-	if req.Body, err = req.GetBody(); err != nil {
+	req.Body, err = req.GetBody()
+	if err != nil {
 		return answer, err
 	}
 	resp, err := c.transport.RoundTrip(req)
@@ -104,7 +105,7 @@ func readBody(resp *http.Response) ([]byte, error) {
 	return body, err
 }
 
-func neverLeft(err error) bool {
+func neverSent(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect") {
 		return true
 	}
@@ -113,8 +114,6 @@ func neverLeft(err error) bool {
 }
 
 func (x exchange) succeeded() bool { return x.Status/100 == 2 }
-
-func (x exchange) throttled() bool { return x.Status == http.StatusTooManyRequests }
 
 // faulty reports whether the network or the server failed, so that a retry may succeed.
 func (x exchange) faulty() bool {

@@ -44,7 +44,7 @@ func newTransport(base *url.URL) *http.Transport {
 		dialer.Control = onlyLoopback
 	}
 	return &http.Transport{
-		Proxy:               route,
+		Proxy:               chooseProxy,
 		DialContext:         dialer.DialContext,
 		ForceAttemptHTTP2:   true,
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
@@ -54,7 +54,7 @@ func newTransport(base *url.URL) *http.Transport {
 	}
 }
 
-// onlyLoopback holds even where "localhost" resolves to another machine.
+// onlyLoopback checks the resolved address, since "localhost" can be set to mean another machine.
 func onlyLoopback(_, address string, _ syscall.RawConn) error {
 	if host, _, err := net.SplitHostPort(address); err != nil || !isLoopback(host) {
 		return errors.New("plain http is allowed only to this machine")
@@ -62,11 +62,11 @@ func onlyLoopback(_, address string, _ syscall.RawConn) error {
 	return nil
 }
 
-// route picks the proxy, which plain HTTP never gets: it would see the key.
+// chooseProxy picks the proxy, which plain HTTP never gets: it would see the key.
 //
 // It also stops net/http from repeating a request by itself when a kept connection breaks. That
 // repeat would be paid for but neither paced nor counted, and this is the one hook before it.
-func route(r *http.Request) (*url.URL, error) {
+func chooseProxy(r *http.Request) (*url.URL, error) {
 	if written, ok := r.Context().Value(writtenKey{}).(*atomic.Bool); ok && written.Load() {
 		return nil, errors.New("the connection closed before the answer")
 	}
@@ -78,7 +78,7 @@ func route(r *http.Request) (*url.URL, error) {
 
 type writtenKey struct{}
 
-// trackWrite lets route see whether the request has been written once.
+// trackWrite lets chooseProxy see whether the request has been written once.
 func trackWrite(ctx context.Context) context.Context {
 	written := new(atomic.Bool)
 	ctx = context.WithValue(ctx, writtenKey{}, written)

@@ -106,7 +106,7 @@ func TestOnlyHTTPSUsesAProxy(t *testing.T) {
 		return
 	}
 	for url, proxied := range map[string]bool{"http://LOCALHOST:1/": false, "https://api.test/": true} {
-		if got, err := route(httptest.NewRequest(http.MethodGet, url, nil)); err != nil || (got != nil) != proxied {
+		if got, err := chooseProxy(httptest.NewRequest(http.MethodGet, url, nil)); err != nil || (got != nil) != proxied {
 			t.Errorf("%s goes through %v, %v", url, got, err)
 		}
 	}

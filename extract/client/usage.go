@@ -58,7 +58,7 @@ func sumUsage(each []Usage) Usage {
 func (c *Client) keyUsage(ctx context.Context, index int) (Usage, error) {
 	x, err := c.askUsage(ctx, index)
 	switch {
-	case errors.Is(err, limit.ErrNoKeys) || x.standing() != live:
+	case errors.Is(err, limit.ErrNoKeys) || x.state() != live:
 		return Usage{}, nil
 	case err != nil:
 		return Usage{}, c.explain(err)

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// LongWait is the longest wait imposed by a server that is sat out.
+// LongWait is the longest that a run waits when a server asks it to. Beyond that it pauses.
 const LongWait = 2 * time.Minute
 
 // ErrNoKeys means that every key that could have served a request was dropped.

@@ -55,11 +55,12 @@ func (a Answer) serverTime() time.Time {
 	return time.Now()
 }
 
-func (a Answer) refused() bool { return a.Status == http.StatusTooManyRequests }
+// Throttled reports whether the answer is a 429.
+func (a Answer) Throttled() bool { return a.Status == http.StatusTooManyRequests }
 
 // served reports whether the request got past the limiter to a working API.
 func (a Answer) served() bool {
-	return a.Status != 0 && a.Status < http.StatusInternalServerError && !a.refused()
+	return a.Status != 0 && a.Status < http.StatusInternalServerError && !a.Throttled()
 }
 
 // policy is the size of one announced limit.
@@ -68,7 +69,7 @@ type policy struct {
 	window time.Duration
 }
 
-// reading is where the client stood against one limit.
+// reading is what one answer said is left of one limit.
 type reading struct {
 	name      string
 	remaining int64

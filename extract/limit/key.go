@@ -8,14 +8,14 @@ import (
 const (
 	// headroom keeps the pace just under a limit, because requests do not arrive as evenly as they leave.
 	headroom = 0.975
-	// coldRate is the pace until an answer shows whether the server announces a lower limit.
-	coldRate = 4
-	// coldAnswers is how many answers with quotas but no rate show that none will be announced.
-	coldAnswers = 3
-	// probeTime is how long a single slow request may keep the others waiting for its news.
+	// startRate is the pace until an answer shows whether the server announces a lower limit.
+	startRate = 4
+	// startAnswers is how many answers with quotas but no rate show that none will be announced.
+	startAnswers = 3
+	// probeTime is how long other requests wait for the answer to a probe of a used-up quota.
 	probeTime = 10 * time.Second
-	// stallRest is how long a key that gets only 429 is left alone.
-	stallRest = 5 * time.Minute
+	// stallPause is how long a key that gets only 429 is left alone.
+	stallPause = 5 * time.Minute
 )
 
 // key decides when one API key may send. It does no I/O, and the Pool's mutex guards it.
@@ -27,7 +27,7 @@ type key struct {
 	announced announced
 	hold      BlockedError
 
-	cold       int // answers still needed before the pace leaves coldRate
+	startLeft  int // answers still needed before the pace leaves startRate
 	sent       int64
 	inFlight   int64
 	probe      int64 // the one request sent to see whether a quota is back
@@ -36,7 +36,7 @@ type key struct {
 }
 
 func newKey(rate float64) *key {
-	return &key{ceiling: rate * headroom, pacer: newPacer(), announced: newAnnounced(), cold: coldAnswers}
+	return &key{ceiling: rate * headroom, pacer: newPacer(), announced: newAnnounced(), startLeft: startAnswers}
 }
 
 // allowed is the lower of the configured and the announced rate.
@@ -57,8 +57,8 @@ func (k *key) pace(now time.Time, part float64) float64 {
 	for _, q := range k.announced.quotas {
 		rate = q.limit(now, rate)
 	}
-	if k.cold > 0 {
-		return min(rate, coldRate)
+	if k.startLeft > 0 {
+		return min(rate, startRate)
 	}
 	return rate
 }
@@ -109,15 +109,15 @@ func (k *key) observe(now time.Time, p Permit, a Answer) {
 	k.inFlight--
 	readings := a.readings()
 	k.announced.learn(a.policies(), readings)
-	if a.refused() {
-		k.refuse(now, p, a, readings)
+	if a.Throttled() {
+		k.observe429(now, p, a, readings)
 	}
 	for _, r := range readings {
-		k.read(now, p, r)
+		k.observeReading(now, p, r)
 	}
 	if a.served() {
 		k.stall = stall{}
-		k.warm(p, a)
+		k.countStartAnswer(p, a)
 	}
 	if p.seq == k.probe {
 		k.probeUntil = time.Time{}
@@ -127,8 +127,8 @@ func (k *key) observe(now time.Time, p Permit, a Answer) {
 	}
 }
 
-// refuse handles a 429. Its Retry-After overrides the resets in readings.
-func (k *key) refuse(now time.Time, p Permit, a Answer, readings []reading) {
+// observe429 slows or blocks the key. Retry-After overrides the resets in readings.
+func (k *key) observe429(now time.Time, p Permit, a Answer, readings []reading) {
 	k.throttle.cut(now, k.allowed(now))
 	if wait, quota, ok := a.refusal(); ok {
 		for i, r := range readings {
@@ -138,14 +138,14 @@ func (k *key) refuse(now time.Time, p Permit, a Answer, readings []reading) {
 			}
 		}
 		k.holdUntil(BlockedError{Quota: quota, Until: now.Add(wait)})
-		k.cold = max(k.cold, 1)
+		k.startLeft = max(k.startLeft, 1)
 	}
-	if k.stall.refuse(now, p.seq, k.sent) && k.hold.Until.Sub(now) <= LongWait {
-		k.holdUntil(BlockedError{Until: now.Add(stallRest), Stalled: true})
+	if k.stall.record(now, p.seq, k.sent) && k.hold.Until.Sub(now) <= LongWait {
+		k.holdUntil(BlockedError{Until: now.Add(stallPause), Stalled: true})
 	}
 }
 
-func (k *key) read(now time.Time, p Permit, r reading) {
+func (k *key) observeReading(now time.Time, p Permit, r reading) {
 	expiry := p.at.Add(r.reset)
 	if b := k.announced.buckets[r.name]; b != nil {
 		b.observe(now, r.remaining)
@@ -155,9 +155,9 @@ func (k *key) read(now time.Time, p Permit, r reading) {
 		return
 	}
 	unseen := max(k.sent-p.seq, k.inFlight)
-	next := allowance{
+	next := quotaCount{
 		left: max(0, r.remaining-unseen), reset: now.Add(r.reset), spent: r.remaining == 0,
-		seq: p.seq, mark: k.sent,
+		seq: p.seq, lastSent: k.sent,
 	}
 	if q := k.announced.quotas[r.name]; q != nil {
 		q.merge(next, now, expiry)
@@ -166,16 +166,17 @@ func (k *key) read(now time.Time, p Permit, r reading) {
 	}
 }
 
-func (k *key) warm(p Permit, a Answer) {
+// countStartAnswer ends the slow start once answers have shown whether the server announces a rate.
+func (k *key) countStartAnswer(p Permit, a Answer) {
 	switch {
 	case len(k.announced.buckets) > 0:
-		k.cold = 0
-	case p.aside:
-		// Such a request may be exempt from the key's limit, so its silence proves nothing.
+		k.startLeft = 0
+	case p.forOneKey:
+		// A usage request may be exempt from the key's limit, so missing rate headers prove nothing.
 	case a.Announces():
-		k.cold = max(0, k.cold-1)
+		k.startLeft = max(0, k.startLeft-1)
 	default:
-		k.cold = 0
+		k.startLeft = 0
 	}
 }
 

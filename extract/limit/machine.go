@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// lockPatience bounds the wait for a process that was suspended while it held a file's lock.
-const lockPatience = 500 * time.Millisecond
+// lockTimeout bounds the wait for a process that was suspended while it held a file's lock.
+const lockTimeout = 500 * time.Millisecond
 
 // Machine shares rates between one machine's processes through a small file for each key.
 // The kernel releases a file's lock when its holder dies.
@@ -23,7 +23,7 @@ type Machine struct {
 	dir string
 
 	mu   sync.Mutex
-	last map[string]timeline // what this process last wrote, by path
+	last map[string]schedule // what this process last wrote, by path
 }
 
 // MachineDir returns a folder that is the same for every user and environment. It prefers
@@ -35,25 +35,25 @@ func MachineDir() string {
 	return "/tmp"
 }
 
-// NewMachine returns a Share that keeps its files in dir. It touches nothing until it is used.
-func NewMachine(dir string) *Machine { return &Machine{dir: dir, last: map[string]timeline{}} }
+// NewMachine returns a Scheduler that keeps its files in dir. It touches nothing until it is used.
+func NewMachine(dir string) *Machine { return &Machine{dir: dir, last: map[string]schedule{}} }
 
-// Book implements [Share]. It opens the file each time, so one that was cleaned away does no harm.
+// Book implements [Scheduler]. It opens the file each time, so one that was cleaned away does no harm.
 func (m *Machine) Book(ctx context.Context, id string, gap time.Duration, n int) (time.Duration, error) {
 	path := filepath.Join(m.dir, "sorsa-etl-"+id+".rate")
 	f, err := openLocked(ctx, path)
 	if err != nil {
 		return 0, err
 	}
-	t := readTimeline(f)
+	t := readSchedule(f)
 	wait := t.book(time.Now(), gap, n)
 	m.mu.Lock()
 	m.last[path] = t
 	m.mu.Unlock()
-	return wait, errors.Join(writeTimeline(f, t), f.Close())
+	return wait, errors.Join(writeSchedule(f, t), f.Close())
 }
 
-// Fallback implements [Share]. Most runs are alone on their machine, and 429s slow the rest.
+// Fallback implements [Scheduler]. Most runs are alone on their machine, and 429s slow the rest.
 func (*Machine) Fallback() (float64, string) {
 	return 1, "could not share the rate with other processes on this machine, so this run paced itself alone"
 }
@@ -67,7 +67,7 @@ func (m *Machine) Close() error {
 		if err != nil {
 			continue
 		}
-		if readTimeline(f) == last {
+		if readSchedule(f) == last {
 			_ = os.Remove(path) // Only its owner can, and a file that stays is harmless.
 		}
 		_ = f.Close()
@@ -76,16 +76,16 @@ func (m *Machine) Close() error {
 	return nil
 }
 
-// readTimeline takes a new or damaged file for an empty timeline.
-func readTimeline(f *os.File) timeline {
-	var t timeline
+// readSchedule takes a new or damaged file for an empty schedule.
+func readSchedule(f *os.File) schedule {
+	var t schedule
 	if err := binary.Read(f, binary.LittleEndian, &t); err != nil {
-		return timeline{}
+		return schedule{}
 	}
 	return t
 }
 
-func writeTimeline(f *os.File, t timeline) error {
+func writeSchedule(f *os.File, t schedule) error {
 	return binary.Write(io.NewOffsetWriter(f, 0), binary.LittleEndian, t)
 }
 
@@ -134,8 +134,10 @@ func checkPlain(f *os.File) error {
 	return nil
 }
 
+// lock does not use gofrs/flock, which opens the path itself and keeps the descriptor private. The
+// lock must be on the file that was checked and is written, and Close can remove the path meanwhile.
 func lock(ctx context.Context, f *os.File) error {
-	deadline := time.Now().Add(lockPatience)
+	deadline := time.Now().Add(lockTimeout)
 	for {
 		err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if !errors.Is(err, syscall.EWOULDBLOCK) {

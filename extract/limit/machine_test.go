@@ -11,7 +11,7 @@ import (
 
 const fileName = "sorsa-etl-a.rate"
 
-func mustBook(t *testing.T, s Share, id string, n int) time.Duration {
+func mustBook(t *testing.T, s Scheduler, id string, n int) time.Duration {
 	t.Helper()
 	wait, err := s.Book(t.Context(), id, time.Second, n)
 	if err != nil {
@@ -21,15 +21,15 @@ func mustBook(t *testing.T, s Share, id string, n int) time.Duration {
 }
 
 // checkTakesTurns books whole seconds, so that a real clock's progress rounds away.
-func checkTakesTurns(t *testing.T, one, two Share) {
+func checkTakesTurns(t *testing.T, one, two Scheduler) {
 	t.Helper()
 	steps := []struct {
-		share   Share
-		id      string
-		n, wait int
+		scheduler Scheduler
+		id        string
+		n, wait   int
 	}{{one, "a", 1, 0}, {two, "a", 3, 1}, {one, "a", 1, 4}, {two, "b", 1, 0}}
 	for i, step := range steps {
-		if got := mustBook(t, step.share, step.id, step.n); got.Round(time.Second) != time.Duration(step.wait)*time.Second {
+		if got := mustBook(t, step.scheduler, step.id, step.n); got.Round(time.Second) != time.Duration(step.wait)*time.Second {
 			t.Errorf("booking %d waits %v, want %d s", i+1, got, step.wait)
 		}
 	}
@@ -99,8 +99,8 @@ func TestMachineGivesUpOnASuspendedProcess(t *testing.T) {
 func TestUnusableFolderMeansPacingAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		notices := 0
-		share := NewMachine(filepath.Join(t.TempDir(), "missing"))
-		p := New(Options{IDs: []string{"a"}, Rate: 20, Share: share, Notify: func(string) { notices++ }})
+		scheduler := NewMachine(filepath.Join(t.TempDir(), "missing"))
+		p := New(Options{IDs: []string{"a"}, Rate: 20, Scheduler: scheduler, Notify: func(string) { notices++ }})
 		p.Done(mustAcquire(t, p), answer(200))
 		if n := permitsIn(t, p, 20*time.Second); n < 380 || n > 400 || notices != 1 {
 			t.Errorf("%d permits in 20 s and %d notices", n, notices)

@@ -14,7 +14,7 @@ const (
 	unit = 100
 )
 
-// pacer spaces one process's requests evenly, which is the only way to fit a window of unknown phase.
+// pacer spaces one process's requests evenly, because it is unknown when the server's window starts.
 type pacer struct{ tokens *rate.Limiter }
 
 func newPacer() pacer { return pacer{rate.NewLimiter(unit, unit)} }

@@ -1,7 +1,7 @@
 // Package limit paces requests for a set of API keys.
 //
 // It starts from a configured rate, follows the rate headers of a server that sends them, backs
-// off on 429, and shares each key's rate with other processes through a [Share]. It never sees a
+// off on 429, and shares each key's rate with other processes through a [Scheduler]. It never sees a
 // key itself, only an opaque id.
 package limit
 
@@ -17,18 +17,18 @@ const maxRate = 1e7
 
 // Options configure a Pool.
 type Options struct {
-	IDs    []string     // one for each key; safe in a file name, and the same in every process
-	Rate   float64      // the most requests a second for each key; positive
-	Share  Share        // nil paces within this process only
-	Notify func(string) // told once if the Share fails; required with a Share
+	IDs       []string     // one for each key; safe in a file name, and the same in every process
+	Rate      float64      // the most requests a second for each key; positive
+	Scheduler Scheduler    // nil paces within this process only
+	Notify    func(string) // notified once if the Scheduler fails; required with a Scheduler
 }
 
 // Pool hands out permits to send, first come first served, on whichever key has room.
 type Pool struct {
-	turn    chan struct{} // held by the one caller that is next; it guards sharing and cursor
+	turn    chan struct{} // held by the one caller that is next; it guards booker and nextKey
 	changed chan struct{} // wakes that caller
-	sharing *sharing
-	cursor  int
+	booker  *booker
+	nextKey int
 
 	mu   sync.Mutex
 	keys []*key
@@ -36,23 +36,23 @@ type Pool struct {
 
 // Permit allows one request, to be sent at once and then reported with [Pool.Done].
 type Permit struct {
-	Key   int // index into Options.IDs
-	seq   int64
-	at    time.Time
-	aside bool
+	Key       int // index into Options.IDs
+	seq       int64
+	at        time.Time
+	forOneKey bool
 }
 
-// New returns a Pool, which owns the Share from then on.
+// New returns a Pool, which owns the Scheduler from then on.
 func New(o Options) *Pool {
-	p := &Pool{turn: make(chan struct{}, 1), changed: make(chan struct{}, 1), sharing: newSharing(o)}
+	p := &Pool{turn: make(chan struct{}, 1), changed: make(chan struct{}, 1), booker: newBooker(o)}
 	for range o.IDs {
 		p.keys = append(p.keys, newKey(min(o.Rate, maxRate)))
 	}
 	return p
 }
 
-// Close releases the Share.
-func (p *Pool) Close() error { return p.sharing.close() }
+// Close releases the Scheduler.
+func (p *Pool) Close() error { return p.booker.close() }
 
 // Acquire waits until some key has room, and then calls admit. If admit fails, its error is
 // returned and the room goes to the next caller. The other errors are [ErrNoKeys], a
@@ -101,8 +101,8 @@ func (p *Pool) update(change func()) {
 
 const anyKey = -1
 
-// acquire lets only the first in line wait for a time. Nobody holds a place in the future, so a
-// 429 or a header takes effect on the very next request.
+// acquire queues its callers, and works out a wait only for the first. No caller reserves a time
+// ahead, so a 429 or a header takes effect on the very next request.
 func (p *Pool) acquire(ctx context.Context, want int, admit func() error) (Permit, error) {
 	select {
 	case p.turn <- struct{}{}:
@@ -117,12 +117,12 @@ func (p *Pool) acquire(ctx context.Context, want int, admit func() error) (Permi
 	if err := admit(); err != nil {
 		return Permit{}, err
 	}
-	p.cursor = index + 1
-	p.sharing.take(index)
+	p.nextKey = index + 1
+	p.booker.take(index)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()
-	return Permit{Key: index, seq: p.keys[index].send(now), at: now, aside: want != anyKey}, nil
+	return Permit{Key: index, seq: p.keys[index].send(now), at: now, forOneKey: want != anyKey}, nil
 }
 
 func (p *Pool) await(ctx context.Context, want int) (int, error) {
@@ -134,13 +134,11 @@ func (p *Pool) await(ctx context.Context, want int) (int, error) {
 		if err != nil || wait <= 0 {
 			return index, err
 		}
-		timer := time.NewTimer(wait)
 		select {
-		case <-timer.C:
+		case <-time.After(wait):
 		case <-p.changed:
 		case <-ctx.Done():
 		}
-		timer.Stop()
 	}
 	return 0, context.Cause(ctx)
 }
@@ -151,7 +149,7 @@ func (p *Pool) pick(ctx context.Context, want int) (int, time.Duration, error) {
 	soonest := never
 	var blocked *BlockedError
 	for offset := range p.keys {
-		index := (p.cursor + offset) % len(p.keys)
+		index := (p.nextKey + offset) % len(p.keys)
 		s := p.status(index)
 		switch {
 		case s.dropped || want != anyKey && want != index:
@@ -162,7 +160,7 @@ func (p *Pool) pick(ctx context.Context, want int) (int, time.Duration, error) {
 		case s.delay > 0:
 			soonest = min(soonest, s.delay)
 		default:
-			wait := p.sharing.delay(ctx, index, s.rate)
+			wait := p.booker.delay(ctx, index, s.rate)
 			if wait <= 0 {
 				return index, 0, nil
 			}
@@ -179,7 +177,7 @@ func (p *Pool) pick(ctx context.Context, want int) (int, time.Duration, error) {
 	}
 }
 
-// status is a snapshot of a key, so that the Share is asked without holding the mutex.
+// status is a snapshot of a key, so that the Scheduler is asked without holding the mutex.
 type status struct {
 	dropped bool
 	blocked BlockedError
@@ -191,5 +189,5 @@ func (p *Pool) status(index int) status {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	k, now := p.keys[index], time.Now()
-	return status{k.dropped, k.blocked(), k.delay(now, p.sharing.part()), k.rate(now)}
+	return status{k.dropped, k.blocked(), k.delay(now, p.booker.part()), k.rate(now)}
 }

@@ -232,7 +232,7 @@ func TestUsageAnswerDoesNotEndTheSlowStart(t *testing.T) {
 			t.Fatal(err)
 		}
 		p.Done(permit, answer(200))
-		if n := permitsIn(t, p, 2100*time.Millisecond); n != 2*coldRate {
+		if n := permitsIn(t, p, 2100*time.Millisecond); n != 2*startRate {
 			t.Errorf("%d permits in 2 s", n)
 		}
 	})

@@ -15,7 +15,7 @@ import (
 // redisTimeout is short because every request waits behind a booking.
 const redisTimeout = time.Second
 
-// bookScript is timeline.book in microseconds, on the server's clock so that machines need not agree.
+// bookScript is schedule.book in microseconds, on the server's clock so that machines need not agree.
 var bookScript = redis.NewScript(`
 local gap, n, slack, memory, queue = ARGV[1] + 0, ARGV[2] + 0, ARGV[3] + 0, ARGV[4] + 0, ARGV[5] + 0
 local clock = redis.call('TIME')
@@ -55,25 +55,25 @@ func NewRedis(url string) (*Redis, error) {
 	return &Redis{redis.NewClient(options)}, nil
 }
 
-// Book implements [Share].
+// Book implements [Scheduler].
 func (r *Redis) Book(ctx context.Context, id string, gap time.Duration, n int) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
 	defer cancel()
 	wait, err := bookScript.Run(ctx, r.client, []string{"sorsa-etl:rate:" + id},
-		micros(gap), n, micros(slack), micros(gapMemory), maxQueue*micros(max(gap, leaseSpan))).Int64()
+		micros(gap), n, micros(slack), micros(gapMemory), maxQueue*micros(max(gap, bookingSpan))).Int64()
 	if err != nil {
 		return 0, r.withoutPassword(err)
 	}
 	return time.Duration(wait) * time.Microsecond, nil
 }
 
-// Fallback implements [Share]. Other machines are likely to be sending, and cannot be counted.
+// Fallback implements [Scheduler]. Other machines are likely to be sending, and cannot be counted.
 func (r *Redis) Fallback() (float64, string) {
 	return 0.25, fmt.Sprintf("the limiter at %s could not be used, so this run kept to a quarter of the rate while that lasted",
 		r.client.Options().Addr)
 }
 
-// Close implements [Share].
+// Close implements [Scheduler].
 func (r *Redis) Close() error { return r.client.Close() }
 
 // withoutPassword is needed because a server quotes the arguments of a command that it does not know.

@@ -84,7 +84,7 @@ func TestRedisFailureIsSaidWithoutThePassword(t *testing.T) {
 	addr, kill := startValkey(t)
 	check := func(r *Redis, before func(*Pool)) {
 		var notices []string
-		p := New(Options{IDs: []string{"a"}, Rate: 20, Share: r, Notify: func(text string) { notices = append(notices, text) }})
+		p := New(Options{IDs: []string{"a"}, Rate: 20, Scheduler: r, Notify: func(text string) { notices = append(notices, text) }})
 		before(p)
 		mustAcquire(t, p)
 		mustAcquire(t, p)

@@ -21,7 +21,8 @@ func fixedWindow(limit int) scheme {
 		if now.Unix() != second {
 			second, used = now.Unix(), 0
 		}
-		if used++; used > limit {
+		used++
+		if used > limit {
 			return answer(429)
 		}
 		return answer(200)
@@ -82,7 +83,7 @@ func (s *server) serve(key int) Answer {
 	time.Sleep(jitter)
 	s.mu.Lock()
 	a := s.keys[key](time.Now())
-	if a.refused() {
+	if a.Throttled() {
 		s.refused++
 		latency = jitter
 	} else {
@@ -128,32 +129,32 @@ func (s *server) intrude(perSecond int, d time.Duration) {
 	}
 }
 
-// memoryShare is a Share without files, which can be made to fail.
-type memoryShare struct {
+// memoryScheduler is a Scheduler without files, which can be made to fail.
+type memoryScheduler struct {
 	mu       sync.Mutex
-	timeline timeline
+	schedule schedule
 	bookings int
 	err      error
 }
 
-func (m *memoryShare) Book(_ context.Context, _ string, gap time.Duration, n int) (time.Duration, error) {
+func (m *memoryScheduler) Book(_ context.Context, _ string, gap time.Duration, n int) (time.Duration, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.bookings++
 	if m.err != nil {
 		return 0, m.err
 	}
-	return m.timeline.book(time.Now(), gap, n), nil
+	return m.schedule.book(time.Now(), gap, n), nil
 }
 
-func (m *memoryShare) fail(err error) {
+func (m *memoryScheduler) fail(err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.err = err
 }
 
-func (*memoryShare) Fallback() (float64, string) { return 0.25, "gone" }
-func (*memoryShare) Close() error                { return nil }
+func (*memoryScheduler) Fallback() (float64, string) { return 0.25, "gone" }
+func (*memoryScheduler) Close() error                { return nil }
 
 func TestSteadyRates(t *testing.T) {
 	tests := []struct {
@@ -175,12 +176,12 @@ func TestSteadyRates(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := newServer(fixedWindow(tt.limit), fixedWindow(tt.limit))
-				var share Share
+				var scheduler Scheduler
 				if len(tt.processes) > 1 {
-					share = &memoryShare{}
+					scheduler = &memoryScheduler{}
 				}
 				for _, rate := range tt.processes {
-					s.drive(t, New(Options{IDs: make([]string, tt.keys), Rate: rate, Share: share}))
+					s.drive(t, New(Options{IDs: make([]string, tt.keys), Rate: rate, Scheduler: scheduler}))
 				}
 				time.Sleep(10 * time.Second)
 				rate, refused := s.measure(2 * time.Minute)
@@ -245,15 +246,15 @@ func TestBacksOffForAnUnknownProgramAndRecovers(t *testing.T) {
 
 func TestFailedShareMeansACautiousRateAndOneNotice(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, share, notices := newServer(fixedWindow(20)), &memoryShare{}, make(chan string, 100)
-		s.drive(t, New(Options{IDs: []string{"a"}, Rate: 20, Share: share, Notify: func(text string) { notices <- text }}))
+		s, scheduler, notices := newServer(fixedWindow(20)), &memoryScheduler{}, make(chan string, 100)
+		s.drive(t, New(Options{IDs: []string{"a"}, Rate: 20, Scheduler: scheduler, Notify: func(text string) { notices <- text }}))
 		time.Sleep(10 * time.Second)
-		share.fail(context.DeadlineExceeded)
+		scheduler.fail(context.DeadlineExceeded)
 		if rate, _ := s.measure(time.Minute); rate < 4.5 || rate > 5 {
 			t.Errorf("while it fails: %.2f a second", rate)
 		}
-		share.fail(nil)
-		time.Sleep(shareRetry)
+		scheduler.fail(nil)
+		time.Sleep(schedulerRetry)
 		if rate, _ := s.measure(time.Minute); rate < 19 {
 			t.Errorf("once it is back: %.2f a second", rate)
 		}
@@ -265,14 +266,14 @@ func TestFailedShareMeansACautiousRateAndOneNotice(t *testing.T) {
 
 func TestHighRatesBookManyTurnsAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		share := &memoryShare{}
-		p := New(Options{IDs: []string{"a"}, Rate: 100_000, Share: share})
+		scheduler := &memoryScheduler{}
+		p := New(Options{IDs: []string{"a"}, Rate: 100_000, Scheduler: scheduler})
 		start := time.Now()
 		for range 50_000 {
 			p.Done(mustAcquire(t, p), Answer{Status: 200})
 		}
-		if took := time.Since(start); took > 550*time.Millisecond || share.bookings > 110 {
-			t.Errorf("took %v and %d bookings", took, share.bookings)
+		if took := time.Since(start); took > 550*time.Millisecond || scheduler.bookings > 110 {
+			t.Errorf("took %v and %d bookings", took, scheduler.bookings)
 		}
 	})
 }

@@ -2,14 +2,13 @@ package limit
 
 import "time"
 
-// slowestRate is as far as refusals can push a key down.
+// slowestRate is the lowest rate that 429s can cause.
 const slowestRate = 0.5
 
 // throttle lowers a rate with each 429 and lets it climb back.
 //
-// In a fixed window each refusal is exactly one request too many for that second, so each takes
-// one off the rate. A stray 429 then costs almost nothing, and a second user of the key is
-// made room for within a second or two.
+// In a fixed window each 429 is one request too many for that second, so each lowers the rate by
+// one. A single 429 then costs little, and the rate adapts to a second user of the key in a second or two.
 type throttle struct {
 	low float64
 	at  time.Time // of the last cut; zero if there was none
@@ -37,19 +36,19 @@ const (
 
 // stall notices a key that gets nothing but 429.
 type stall struct {
-	since  time.Time
-	rounds int
-	mark   int64 // requests up to this one were in flight together, and count as one round
+	since    time.Time
+	rounds   int
+	lastSent int64 // requests up to this one were in flight together, and count as one round
 }
 
-// refuse records a 429 and reports whether it is time to give up on the key.
-func (s *stall) refuse(now time.Time, seq, sent int64) bool {
+// record notes a 429 and reports whether it is time to give up on the key.
+func (s *stall) record(now time.Time, seq, sent int64) bool {
 	if s.rounds == 0 {
 		s.since = now
 	}
-	if seq > s.mark {
+	if seq > s.lastSent {
 		s.rounds++
-		s.mark = sent
+		s.lastSent = sent
 	}
 	return s.rounds >= stallRounds && now.Sub(s.since) >= stallTime
 }

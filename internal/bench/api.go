@@ -23,7 +23,7 @@ type api struct {
 	bench  *bench
 	server *httptest.Server
 	keys   string
-	// rate is what the client is told.
+	// rate is the client's --rate.
 	rate string
 
 	mu sync.Mutex
@@ -41,7 +41,8 @@ func (b *bench) serve(config sandbox.Config) *api {
 		a.ServeHTTP(w, r)
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if a.lastAnswered = time.Now(); a.firstAsked.IsZero() || asked.Before(a.firstAsked) {
+		a.lastAnswered = time.Now()
+		if a.firstAsked.IsZero() || asked.Before(a.firstAsked) {
 			a.firstAsked = asked
 		}
 	}))
@@ -62,7 +63,7 @@ func (a *api) busy() time.Duration {
 	return a.lastAnswered.Sub(a.firstAsked)
 }
 
-// collect runs pull or run on the warehouse in dir, with no budget in the way.
+// collect runs pull or run on the warehouse in dir, with a budget that it cannot reach.
 func (a *api) collect(dir string, args ...string) usage {
 	if !slices.Contains(args, "--max-requests") {
 		args = append(slices.Clip(args), "--max-requests", "10000000")
@@ -108,7 +109,7 @@ func (b *bench) savePages(config sandbox.Config) (path string) {
 	out := bufio.NewWriterSize(file, 1<<20)
 	check(sandbox.WriteTopic(out, config, topic))
 	check(out.Flush())
-	// Otherwise the first command that syncs a file would pay for this one.
+	// Otherwise the first timed command that syncs a file would also wait for this one.
 	check(file.Sync())
 	check(file.Close())
 	return path

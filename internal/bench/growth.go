@@ -39,7 +39,8 @@ func describeWarehouse(name, dir string) (total int64) {
 			return err
 		}
 		size := must(entry.Info()).Size()
-		switch total += size; {
+		total += size
+		switch {
 		case strings.HasSuffix(path, ".parquet"):
 			parquet, files = parquet+size, files+1
 		case entry.Name() == "sorsa.duckdb":

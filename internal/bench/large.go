@@ -31,18 +31,18 @@ func (b *bench) large() {
 
 	a := b.serve(config)
 	defer a.server.Close()
-	beyond := func(name string, args ...string) {
+	reportOverhead := func(name string, args ...string) {
 		a.reset()
 		u := a.collect(dir, args...)
 		report(name, u, seconds(u.Wall-a.busy())+" beyond its "+strconv.Itoa(a.Stats().Billed)+" requests")
 	}
 	postByADozen(a, users)
 	news := []string{"pull", "search", "breaking", "--since", "1d", "--until", time.Now().Add(-20 * time.Minute).Format(time.RFC3339)}
-	beyond("A run that adds 1,000 tweets by a dozen authors", news...)
-	beyond("A run with nothing to do", news...)
-	beyond("A refresh of 1,000 scattered tweets", "pull", "tweets", "--file", b.write(b.command(dir, "sql", "SELECT id FROM tweets USING SAMPLE 1000", "--format", "csv").stdout))
+	reportOverhead("A run that adds 1,000 tweets by a dozen authors", news...)
+	reportOverhead("A run with nothing to do", news...)
+	reportOverhead("A refresh of 1,000 scattered tweets", "pull", "tweets", "--file", b.write(b.command(dir, "sql", "SELECT id FROM tweets USING SAMPLE 1000", "--format", "csv").stdout))
 
-	// Followers are the hardest load: 4,000 scattered users a second. It runs past a publish.
+	// Followers are the hardest load: 4,000 scattered users a second. The job lasts long enough to include a publish.
 	a.reset()
 	job := "warehouse: " + dir + "/warehouse\nsources:\n  - {kind: search, targets: [" + topic + "]}\n  - kind: followers\n    targets:\n"
 	for _, account := range config.Accounts {
@@ -54,7 +54,11 @@ func (b *bench) large() {
 
 	b.timeReaders(dir, func(name string, u usage) { report(name, u) })
 	ids := b.folder()
-	list := idList(b, make([]struct{}, tweets), counter())
+	id := int64(1_700_000_000_000_000_001)
+	list := idList(b, make([]struct{}, tweets), func(struct{}) int64 {
+		id += 7_919_000_003
+		return id
+	})
 	for _, name := range []string{"A list of 10 million ids, to its first 20 requests", "The same list, continued"} {
 		report(name, a.collect(ids, "pull", "tweets", "--file", list, "--max-requests", "20"))
 	}
@@ -67,14 +71,5 @@ func postByADozen(a *api, users int) {
 	crowd := a.Crowd(users)
 	for i := range 1000 {
 		must(a.Post(sandbox.Draft{Author: crowd[i%12*(len(crowd)/12)].Username, Topic: "breaking", At: time.Now().Add(-30*time.Minute - time.Duration(i)*time.Second)}))
-	}
-}
-
-// counter returns ids that look like tweets'.
-func counter() func(struct{}) int64 {
-	id := int64(1_700_000_000_000_000_001)
-	return func(struct{}) int64 {
-		id += 7_919_000_003
-		return id
 	}
 }

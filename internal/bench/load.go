@@ -22,7 +22,7 @@ func (b *bench) loadOneSize(tweets, repeats int) {
 	config := b.world(tweets)
 	pages, a := b.savePages(config), b.serve(config)
 	defer a.server.Close()
-	type contender struct {
+	type method struct {
 		name string
 		run  func(dir string) usage
 	}
@@ -30,7 +30,7 @@ func (b *bench) loadOneSize(tweets, repeats int) {
 		b.expect(dir, countMatches, tweets)
 		return u
 	}
-	contenders := []contender{
+	methods := []method{
 		{"`import`", func(dir string) usage { return checked(dir, b.command(dir, "import", pages)) }},
 		{"`pull search`, unthrottled", func(dir string) usage { return checked(dir, a.collect(dir, searchAll...)) }},
 	}
@@ -47,18 +47,18 @@ func (b *bench) loadOneSize(tweets, repeats int) {
 	if err != nil {
 		fmt.Println("the baseline is left out:", err)
 	} else if tweets <= 300_000 {
-		contenders = append(contenders, contender{"DuckDB alone, to a file", alone("alone.duckdb")}, contender{"DuckDB alone, in memory", alone(":memory:")})
+		methods = append(methods, method{"DuckDB alone, to a file", alone("alone.duckdb")}, method{"DuckDB alone, in memory", alone(":memory:")})
 	}
-	// In turns, so that a slow minute of the machine falls on all alike.
-	runs := make([][]usage, len(contenders))
+	// They take turns, so that a slow spell of the machine affects them all.
+	runs := make([][]usage, len(methods))
 	for range repeats {
-		for i, c := range contenders {
+		for i, c := range methods {
 			dir := b.folder()
 			runs[i] = append(runs[i], c.run(dir))
 			check(os.RemoveAll(dir))
 		}
 	}
-	for i, c := range contenders {
+	for i, c := range methods {
 		u := medianUsage(runs[i])
 		row(append(append([]string{humanize.Comma(int64(tweets)), c.name}, u.cells()...), fmt.Sprintf("%.1f µs", float64(u.Wall)/float64(tweets)/float64(time.Microsecond)))...)
 	}

@@ -69,7 +69,8 @@ func measure(dir string, env []string, args ...string) (u usage) {
 	check(json.NewDecoder(report).Decode(&u))
 	check(report.Close())
 	check(reportTo.Close())
-	if u.stdout = stdout.String(); !slices.Contains([]int{0, 75}, u.Exit) {
+	u.stdout = stdout.String()
+	if !slices.Contains([]int{0, 75}, u.Exit) {
 		log.Fatalf("%s: exit %d\n%s%s", strings.Join(args, " "), u.Exit, u.stdout, stderr.String())
 	}
 	return u

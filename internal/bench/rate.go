@@ -40,7 +40,9 @@ func (b *bench) rate() {
 		config.Seed, config.Limit, config.Topics = b.seed, c.limit, []sandbox.Topic{{Word: topic, Tweets: 300_000}}
 		a := b.serve(config)
 		defer a.server.Close()
-		if apis[i], a.rate = a, strconv.Itoa(max(20, c.limit.Rate)); c.keys == 2 {
+		apis[i] = a
+		a.rate = strconv.Itoa(max(20, c.limit.Rate))
+		if c.keys == 2 {
 			a.keys += "," + rand.Text()
 		}
 		for range c.processes {

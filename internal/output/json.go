@@ -71,8 +71,6 @@ func appendJSON(b []byte, v any, f field) []byte {
 		return strconv.AppendBool(b, v)
 	case duckdb.Union:
 		return appendJSON(b, v.Value, field{shape: f.shape.member(v.Tag).shape, isID: f.isID})
-	}
-	switch v.(type) {
 	case []any:
 		return append(appendChildren(append(b, '['), v, f, false), ']')
 	case map[string]any, duckdb.OrderedMap:

@@ -3,6 +3,7 @@ package output
 import (
 	"bufio"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	prettytext "github.com/jedib0t/go-pretty/v6/text"
@@ -63,12 +64,9 @@ func (g *grid) add(res *result) {
 }
 
 func (g *grid) cell(s string) string {
-	runes := 0
-	for i := range s {
-		if runes++; runes > maxCellRunes {
-			g.cut = true
-			return Clean(s[:i] + "…")
-		}
+	if utf8.RuneCountInString(s) > maxCellRunes {
+		g.cut = true
+		s = fmt.Sprintf("%.*s…", maxCellRunes, s)
 	}
 	return Clean(s)
 }

@@ -72,7 +72,8 @@ const (
 )
 
 func timeText(t time.Time, typeName string) string {
-	switch t = t.UTC(); {
+	t = t.UTC()
+	switch {
 	case typeName == "TIME":
 		return t.Format("15:04:05.999999999")
 	case typeName == "TIMETZ":

@@ -11,13 +11,13 @@ import (
 type account struct {
 	id                   int64
 	posts                index
-	ties                 *ties
+	relations            *relations
 	mediaCount           int32
 	protected, suspended bool
 }
 
-// ties is the part of an account that most of the crowd lacks.
-type ties struct {
+// relations is kept apart from account, because most of the crowd has none.
+type relations struct {
 	followers, following roster
 	mentions             index
 	custom               *custom
@@ -37,29 +37,29 @@ type rename struct {
 	posts ref // how many posts the world had by then
 }
 
-func (w *World) ties(u ref) ties {
-	if t := w.users[u].ties; t != nil {
+func (w *World) relations(u ref) relations {
+	if t := w.users[u].relations; t != nil {
 		return *t
 	}
-	return ties{}
+	return relations{}
 }
 
-func (w *World) editTies(u ref) *ties {
-	if w.users[u].ties == nil {
-		w.users[u].ties = &ties{}
+func (w *World) editRelations(u ref) *relations {
+	if w.users[u].relations == nil {
+		w.users[u].relations = &relations{}
 	}
-	return w.users[u].ties
+	return w.users[u].relations
 }
 
 func (w *World) custom(u ref) custom {
-	if t := w.users[u].ties; t != nil && t.custom != nil {
+	if t := w.users[u].relations; t != nil && t.custom != nil {
 		return *t.custom
 	}
 	return custom{pinned: none}
 }
 
 func (w *World) editCustom(u ref) *custom {
-	t := w.editTies(u)
+	t := w.editRelations(u)
 	if t.custom == nil {
 		t.custom = &custom{pinned: none}
 	}
@@ -86,7 +86,7 @@ func (w *World) appendHandle(b []byte, u ref) []byte {
 	if handle := w.custom(u).handle; handle != "" {
 		return append(b, handle...)
 	}
-	d := w.dice(forHandle, u)
+	d := w.random(forHandle, u)
 	b = appendSyllable(append(b, crowdPrefix...), &d)
 	b = append(b, consonants[d.below(len(consonants))])
 	return strconv.AppendInt(b, int64(u-w.firstCrowd), 10)

@@ -23,7 +23,7 @@ type call struct {
 	writer
 	endpoint   string
 	params     url.Values
-	luck       dice
+	rng        random
 	generation uint32
 	indexDelay time.Duration
 	available  int
@@ -122,7 +122,7 @@ func (c *call) group(param, what string, id int64) *problem {
 // scope names this endpoint's listing for one account or tweet.
 func (c *call) scope(target ref) string { return c.endpoint + " " + strconv.Itoa(int(target)) }
 
-func (c *call) turn(l listing) (page, *problem) {
+func (c *call) readPage(l listing) (page, *problem) {
 	at := firstPage(l, c.generation)
 	text := c.params.Get("next_cursor")
 	if restart := text == "" || text == "0" && c.endpoint == "/follows"; !restart {
@@ -132,11 +132,11 @@ func (c *call) turn(l listing) (page, *problem) {
 		}
 		at = sent
 	}
-	return c.w.turn(l, at, &c.luck), nil
+	return c.w.readPage(l, at, &c.rng), nil
 }
 
 func (c *call) serve(l listing) *problem {
-	pg, bad := c.turn(l)
+	pg, bad := c.readPage(l)
 	if bad == nil {
 		c.page(l, pg)
 	}

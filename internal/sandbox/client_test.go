@@ -158,7 +158,8 @@ func walkUpTo(t *testing.T, s *Server, endpoint string, a args, limit int) (page
 	t.Helper()
 	for len(pages) < limit {
 		p := decode[wirePage](t, ask(s, endpoint, a))
-		if pages = append(pages, p); p.cursor() == "" {
+		pages = append(pages, p)
+		if p.cursor() == "" {
 			break
 		}
 		a = a.with("next_cursor", p.cursor())

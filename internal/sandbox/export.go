@@ -15,7 +15,7 @@ func WriteTopic(out io.Writer, cfg Config, word string) error {
 	o := writer{newEncoder(), w}
 	defer o.release()
 	for at := firstPage(l, 0); ; {
-		pg := w.turn(l, at, nil)
+		pg := w.readPage(l, at, nil)
 		o.buf = o.buf[:0]
 		o.page(l, pg)
 		o.raw("\n")

@@ -32,8 +32,8 @@ const (
 
 var allFaults = []Fault{Status500, Status503, EmptyBody, HTMLBody, EmptyObject, CutBody, DroppedConnection}
 
-// trouble is what is wrong with the API at the moment.
-type trouble struct {
+// faultState is what is wrong with the API at the moment.
+type faultState struct {
 	rate    float64
 	down    bool
 	targets map[string]bool // in lower case
@@ -43,14 +43,14 @@ type trouble struct {
 func (s *Server) SetFaultRate(share float64) {
 	s.state.Lock()
 	defer s.state.Unlock()
-	s.trouble.rate = share
+	s.faultState.rate = share
 }
 
 // SetDown makes every request answer 503, or stops that.
 func (s *Server) SetDown(down bool) {
 	s.state.Lock()
 	defer s.state.Unlock()
-	s.trouble.down = down
+	s.faultState.down = down
 }
 
 // SetFailing makes every request about one target answer 503, or stops that. The
@@ -67,28 +67,28 @@ func (s *Server) SetFailing(target string, failing bool) {
 	defer s.state.Unlock()
 	for _, name := range names {
 		if failing {
-			s.trouble.targets[name] = true
+			s.faultState.targets[name] = true
 		} else {
-			delete(s.trouble.targets, name)
+			delete(s.faultState.targets, name)
 		}
 	}
 }
 
-func (t *trouble) strike(req Request, faults []Fault, luck *dice) Fault {
+func (t *faultState) pick(req Request, faults []Fault, rng *random) Fault {
 	switch {
 	case t.down || t.aimsAt(req):
 		return Status503
-	case !luck.chance(t.rate):
+	case !rng.chance(t.rate):
 		return noFault
 	case len(faults) == 0:
 		faults = allFaults
 	}
-	return faults[luck.below(len(faults))]
+	return faults[rng.below(len(faults))]
 }
 
 var untargetedParams = []string{"usernames", "user_ids", "tweet_links", "next_cursor", "order", "order_by"}
 
-func (t *trouble) aimsAt(req Request) bool {
+func (t *faultState) aimsAt(req Request) bool {
 	if len(t.targets) == 0 {
 		return false
 	}

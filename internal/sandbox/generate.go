@@ -12,12 +12,12 @@ const minCrowd = 400
 // generator writes a world's history.
 type generator struct {
 	*World
-	d dice
+	d random
 }
 
 func newWorld(cfg Config) *World {
 	accounts, topics := cfg.allAccounts(), cfg.allTopics()
-	g := generator{World: emptyWorld(cfg, topics), d: newDice(cfg.Seed, forHistory, 0)}
+	g := generator{World: emptyWorld(cfg, topics), d: newRandom(cfg.Seed, forHistory, 0)}
 	g.addUsers(accounts, crowdFor(cfg.Users, accounts, topics))
 	g.reserve(topics)
 	for u, a := range accounts {
@@ -25,7 +25,7 @@ func newWorld(cfg Config) *World {
 	}
 	g.addCrowdFollows()
 	g.addGroups()
-	g.addShowpieces()
+	g.addArticleAndPopularTweet()
 	for _, t := range topics {
 		g.addTopic(t)
 	}
@@ -90,11 +90,11 @@ func (g *generator) addUsers(accounts []Account, crowd int) {
 }
 
 // addUser adds an account made between 2007 and 2019, or in the first of those
-// years if it is a veteran.
-func (w *World) addUser(veteran bool) ref {
+// years if early is set.
+func (w *World) addUser(early bool) ref {
 	u := ref(len(w.users))
-	d, span := w.dice(forIdentity, u), 12*year
-	if veteran {
+	d, span := w.random(forIdentity, u), 12*year
+	if early {
 		span = year
 	}
 	for {
@@ -159,7 +159,7 @@ func (g *generator) sortIndexes() {
 	}
 	for u := range g.users {
 		g.sortIndex(g.users[u].posts)
-		g.sortIndex(g.ties(ref(u)).mentions)
+		g.sortIndex(g.relations(ref(u)).mentions)
 	}
 	for _, r := range g.reactions {
 		for _, x := range r {

@@ -103,8 +103,8 @@ func (g *generator) addGroups() {
 	}
 }
 
-// addShowpieces adds the article, and a tweet with several pages of each reaction.
-func (g *generator) addShowpieces() {
+// addArticleAndPopularTweet adds the article, and a tweet with several pages of each reaction.
+func (g *generator) addArticleAndPopularTweet() {
 	g.star = g.byHandle(StarHandle)
 	g.article = g.add(newPost(g.star, plain, none), g.end.Add(-5*day))
 	g.popular = g.add(newPost(g.star, plain, none), g.end.Add(-2*day))

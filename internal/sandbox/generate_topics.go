@@ -44,8 +44,8 @@ func (g *generator) topicTimes(t Topic) []int64 {
 
 // topicAuthor gives every author one tweet, and the rest mostly to a busy few.
 func (g *generator) topicAuthor(i, tweets, authors int) ref {
-	if turn := i * authors / tweets; i == 0 || turn != (i-1)*authors/tweets {
-		return g.firstCrowd + ref(turn)
+	if nth := i * authors / tweets; i == 0 || nth != (i-1)*authors/tweets {
+		return g.firstCrowd + ref(nth)
 	}
 	if g.d.oneIn(4) {
 		return g.firstCrowd + ref(g.d.skewed(authors))

@@ -134,7 +134,8 @@ func (s source) where(keep func(ref) bool) source {
 func (s source) first(n int) []ref {
 	var items []ref
 	for e := range s(top) {
-		if items = append(items, e.item); len(items) == n {
+		items = append(items, e.item)
+		if len(items) == n {
 			break
 		}
 	}

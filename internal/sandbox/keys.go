@@ -42,7 +42,7 @@ func (s *Server) SetQuota(key string, remaining int) {
 func (s *Server) key(key string) *keyState {
 	k := s.keys[key]
 	if k == nil {
-		d := newDice(s.seed, forWindow, hashOf(key))
+		d := newRandom(s.seed, forWindow, hashOf(key))
 		k = &keyState{available: s.quota, phase: d.within(time.Second), bucket: s.cfg.Limit.newBucket()}
 		s.keys[key] = k
 	}
@@ -66,24 +66,24 @@ func (s *Server) authenticate(key string) *problem {
 func (s *Server) admit(req Request, c *call, h http.Header) int {
 	s.state.Lock()
 	defer s.state.Unlock()
-	s.ledger.noteIdempotency(req)
+	s.counters.noteIdempotency(req)
 	if bad := s.authenticate(req.Key); bad != nil {
-		s.ledger.Denied++
+		s.counters.Denied++
 		return s.explain(c, req, bad)
 	}
 	k, now := s.key(req.Key), time.Now()
 	if !s.withinRate(req, k, now, c, h) {
-		s.ledger.Refused++
+		s.counters.Refused++
 		return http.StatusTooManyRequests
 	}
 	if k.available <= 0 {
-		s.ledger.Denied++
+		s.counters.Denied++
 		return s.explain(c, req, &problem{http.StatusForbidden, "request limit exceeded"})
 	}
 	if req.Endpoint != usageEndpoint {
 		k.available--
 		k.spent++
-		s.ledger.bill(req, now)
+		s.counters.bill(req, now)
 	}
 	if !s.cfg.HideAvailable {
 		h.Set("X-Requests-Available", strconv.Itoa(k.available))

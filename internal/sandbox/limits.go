@@ -70,27 +70,27 @@ func calendarMonth(now time.Time) (start, end time.Time) {
 	return start, start.AddDate(0, 1, 0)
 }
 
-// standing is where a client stands against one limit. Times are in seconds.
-type standing struct {
+// limitStatus is what a client has left of one limit. Times are in seconds.
+type limitStatus struct {
 	name                    string
 	quota, window           int
 	remaining, reset, retry int
 }
 
-func (w *window) standing(now time.Time) standing {
+func (w *window) limitStatus(now time.Time) limitStatus {
 	if !now.Before(w.end) {
 		w.start, w.end = w.bounds(now.UTC())
 		w.used = 0
 	}
 	reset := roundUp(w.end.Sub(now).Seconds())
-	return standing{w.name, w.limit, roundUp(w.end.Sub(w.start).Seconds()), w.limit - w.used, reset, reset}
+	return limitStatus{w.name, w.limit, roundUp(w.end.Sub(w.start).Seconds()), w.limit - w.used, reset, reset}
 }
 
-// standing announces a quota and window whose ratio is exactly the steady rate.
-func (k *keyState) standing(now time.Time) standing {
+// limitStatus announces a quota and window whose ratio is exactly the steady rate.
+func (k *keyState) limitStatus(now time.Time) limitStatus {
 	perSecond, burst, tokens := float64(k.bucket.Limit()), k.bucket.Burst(), k.bucket.TokensAt(now)
 	seconds := max(1, burst/int(perSecond))
-	return standing{
+	return limitStatus{
 		name: "key", quota: seconds * int(perSecond), window: seconds, remaining: int(tokens),
 		reset: roundUp((float64(burst) - tokens) / perSecond), retry: roundUp((1 - tokens) / perSecond),
 	}
@@ -106,7 +106,8 @@ func (s *Server) withinRate(req Request, k *keyState, now time.Time, c *call, h 
 	if second := now.Add(k.phase).Unix(); second != k.second {
 		k.second, k.inSecond = second, 0
 	}
-	if k.inSecond++; s.cfg.Limit.Rate > 0 && k.inSecond > s.cfg.Limit.Rate {
+	k.inSecond++
+	if s.cfg.Limit.Rate > 0 && k.inSecond > s.cfg.Limit.Rate {
 		s.explain(c, req, &problem{http.StatusTooManyRequests, "too many requests"})
 		return false
 	}
@@ -117,7 +118,7 @@ func (s *Server) takeToken(req Request, k *keyState, now time.Time, c *call, h h
 	if s.cfg.Limit.Rate <= 0 || req.Endpoint == usageEndpoint {
 		k = nil
 	}
-	before := s.standings(k, now)
+	before := s.limitStatuses(k, now)
 	if blocker, blocked := longestBlock(before); blocked {
 		announce(h, before, now)
 		h.Set("Retry-After", strconv.Itoa(blocker.retry))
@@ -130,23 +131,23 @@ func (s *Server) takeToken(req Request, k *keyState, now time.Time, c *call, h h
 	for _, w := range s.windows {
 		w.used++
 	}
-	announce(h, s.standings(k, now), now)
+	announce(h, s.limitStatuses(k, now), now)
 	return true
 }
 
-// standings lists the limits that apply, the key's first unless k is nil.
-func (s *Server) standings(k *keyState, now time.Time) []standing {
-	var all []standing
+// limitStatuses lists the limits that apply, the key's first unless k is nil.
+func (s *Server) limitStatuses(k *keyState, now time.Time) []limitStatus {
+	var all []limitStatus
 	if k != nil {
-		all = append(all, k.standing(now))
+		all = append(all, k.limitStatus(now))
 	}
 	for _, w := range s.windows {
-		all = append(all, w.standing(now))
+		all = append(all, w.limitStatus(now))
 	}
 	return all
 }
 
-func longestBlock(all []standing) (blocker standing, blocked bool) {
+func longestBlock(all []limitStatus) (blocker limitStatus, blocked bool) {
 	for _, st := range all {
 		if st.remaining < 1 && st.retry >= blocker.retry {
 			blocker, blocked = st, true
@@ -155,7 +156,7 @@ func longestBlock(all []standing) (blocker standing, blocked bool) {
 	return blocker, blocked
 }
 
-func announce(h http.Header, all []standing, now time.Time) {
+func announce(h http.Header, all []limitStatus, now time.Time) {
 	if len(all) == 0 {
 		return
 	}
@@ -164,7 +165,7 @@ func announce(h http.Header, all []standing, now time.Time) {
 		policies = append(policies, fmt.Sprintf("%q;q=%d;w=%d", st.name, st.quota, st.window))
 		states = append(states, fmt.Sprintf("%q;r=%d;t=%d", st.name, st.remaining, st.reset))
 	}
-	tightest := slices.MinFunc(all, func(a, b standing) int { return cmp.Or(a.remaining-b.remaining, b.reset-a.reset) })
+	tightest := slices.MinFunc(all, func(a, b limitStatus) int { return cmp.Or(a.remaining-b.remaining, b.reset-a.reset) })
 	h.Set("Date", now.UTC().Format(http.TimeFormat))
 	h.Set("RateLimit-Policy", strings.Join(policies, ", "))
 	h.Set("RateLimit", strings.Join(states, ", "))
@@ -173,7 +174,7 @@ func announce(h http.Header, all []standing, now time.Time) {
 	h.Set("X-RateLimit-Reset", strconv.Itoa(tightest.reset))
 }
 
-func (s *Server) explainBlock(c *call, req Request, blocker standing, now time.Time) {
+func (s *Server) explainBlock(c *call, req Request, blocker limitStatus, now time.Time) {
 	if blocker.name == "key" {
 		s.explain(c, req, &problem{http.StatusTooManyRequests, "too many requests"})
 		return

@@ -50,14 +50,16 @@ func (w *World) Post(d Draft) (Tweet, error) {
 }
 
 func (w *World) fromDraft(d Draft) (p post, err error) {
-	luck := w.dice(forHistory, ref(len(w.posts)))
-	p = newPost(w.firstCrowd+ref(luck.below(w.crowdSize)), plain, none)
+	rng := w.random(forHistory, ref(len(w.posts)))
+	p = newPost(w.firstCrowd+ref(rng.below(w.crowdSize)), plain, none)
 	if d.Author != "" {
-		if p.author, err = w.needAccount(d.Author); err != nil {
+		p.author, err = w.needAccount(d.Author)
+		if err != nil {
 			return p, err
 		}
 	}
-	if p.kind, p.parent, err = w.parentOf(d); err != nil {
+	p.kind, p.parent, err = w.parentOf(d)
+	if err != nil {
 		return p, err
 	}
 	if p.kind == retweet {
@@ -86,7 +88,8 @@ func (w *World) parentOf(d Draft) (k kind, parent ref, err error) {
 			return k, none, errors.New("set only one of ReplyTo, QuoteOf and RetweetOf")
 		}
 		k = reply + kind(i)
-		if parent, err = w.needOriginal(id); err != nil {
+		parent, err = w.needOriginal(id)
+		if err != nil {
 			return k, none, err
 		}
 	}
@@ -105,7 +108,7 @@ func (w *World) setText(r ref, d Draft) {
 	w.insert(&w.written, r)
 	for _, handle := range signed(searchWords(d.Text), '@') {
 		if u := w.byHandle(handle); u != none {
-			w.insert(&w.editTies(u).mentions, r)
+			w.insert(&w.editRelations(u).mentions, r)
 		}
 	}
 }
@@ -172,7 +175,7 @@ func (w *World) needTweet(id int64) (ref, error) {
 	return none, fmt.Errorf("no tweet has the id %d", id)
 }
 
-// needOriginal looks through a retweet, as X does.
+// needOriginal takes a retweet's id to mean its original, as X does.
 func (w *World) needOriginal(id int64) (ref, error) {
 	r, err := w.needTweet(id)
 	if err == nil && w.posts[r].kind == retweet {

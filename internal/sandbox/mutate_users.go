@@ -35,7 +35,7 @@ func (w *World) Rename(handle, to string) error {
 // Follow makes one account follow another, unless it already does.
 func (w *World) Follow(follower, followed string) error {
 	return w.editPair(follower, followed, func(a, b ref) {
-		if !w.ties(a).following.has(b) {
+		if !w.relations(a).following.has(b) {
 			w.follow(a, b, w.now())
 		}
 	})
@@ -58,12 +58,12 @@ func (w *World) SetProtected(handle string, protected bool) error {
 func (w *World) Suspend(handle string) error {
 	return w.editAccount(handle, func(u ref) error {
 		w.users[u].suspended = true
-		t := w.editTies(u)
+		t := w.editRelations(u)
 		for _, m := range t.followers {
-			w.editTies(m.user).following.drop(u)
+			w.editRelations(m.user).following.drop(u)
 		}
 		for _, m := range t.following {
-			w.editTies(m.user).followers.drop(u)
+			w.editRelations(m.user).followers.drop(u)
 		}
 		t.followers, t.following = nil, nil
 		for _, r := range []*roster{&w.list.members, &w.list.followers, &w.community.members} {

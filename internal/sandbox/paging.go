@@ -54,11 +54,11 @@ type page struct {
 
 var endMarkers = []string{`,"next_cursor":null`, ``, `,"next_cursor":""`, `,"next_cursor":"0"`, `,"next_cursor":"0|1700000000000000404"`}
 
-// turn reads the page at a cursor. Its shape depends only on the cursor, so that
-// a repeated walk costs the same; luck decides only what a lossy chain skips.
-func (w *World) turn(l listing, at cursor, luck *dice) page {
+// readPage reads the page at a cursor. Its shape depends only on the cursor, so that
+// a repeated walk costs the same; rng decides only what a lossy chain skips.
+func (w *World) readPage(l listing, at cursor, rng *random) page {
 	quirks := l.quirks &^ w.without
-	d := newDice(w.seed^at.Scope^uint64(at.Page)<<32, forPage, uint64(at.Below))
+	d := newRandom(w.seed^at.Scope^uint64(at.Page)<<32, forPage, uint64(at.Below))
 	pg := page{next: at, end: d.pick(endMarkers)}
 	pg.next.Page, pg.next.Empties = at.Page+1, 0
 	if at.Spent {
@@ -67,7 +67,7 @@ func (w *World) turn(l listing, at cursor, luck *dice) page {
 	}
 	size, junk := l.shape(quirks, at, &d)
 	if quirks&LossyChains != 0 && at.Page >= reliablePages {
-		l.entries = l.entries.where(func(ref) bool { return !luck.oneIn(10) })
+		l.entries = l.entries.where(func(ref) bool { return !rng.oneIn(10) })
 	}
 	more := pg.fill(l.entries, size)
 	if len(pg.items) == 0 {
@@ -85,7 +85,7 @@ func (w *World) turn(l listing, at cursor, luck *dice) page {
 }
 
 // shape decides how many real items a page holds, and whether junk takes a place.
-func (l listing) shape(quirks Quirk, at cursor, d *dice) (size int, junk bool) {
+func (l listing) shape(quirks Quirk, at cursor, d *random) (size int, junk bool) {
 	emptyOdds := 150
 	if at.Empties > 0 {
 		emptyOdds = 3

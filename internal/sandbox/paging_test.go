@@ -45,7 +45,7 @@ func TestUnevenPages(t *testing.T) {
 	l := tweetListing("test", fixed(entries))
 	var items, short, empty, junk, run, longestRun int
 	for pg := (page{next: firstPage(l, 0)}); !pg.last; {
-		pg = w.turn(l, pg.next, nil)
+		pg = w.readPage(l, pg.next, nil)
 		junkHere := countOf(pg.items, func(r ref) bool { return r == none })
 		items, junk = items+len(pg.items)-junkHere, junk+junkHere
 		if len(pg.items) == 0 {
@@ -53,7 +53,8 @@ func TestUnevenPages(t *testing.T) {
 			longestRun = max(longestRun, run)
 			continue
 		}
-		if run = 0; len(pg.items) != tweetsPerPage {
+		run = 0
+		if len(pg.items) != tweetsPerPage {
 			short++
 		}
 	}
@@ -135,7 +136,8 @@ func TestCheckRetweetPages(t *testing.T) {
 	answers := func(handle string) (got []bool) {
 		for a := about(s.PopularTweetID()).with("username", handle); ; {
 			page := decode[answer](t, ask(s, "/check-retweet", a))
-			if got = append(got, page.Retweet); page.cursor() == "" {
+			got = append(got, page.Retweet)
+			if page.cursor() == "" {
 				return got
 			}
 			a = a.with("next_cursor", page.cursor())

@@ -63,10 +63,10 @@ func (w *World) add(p post, at time.Time) ref {
 		w.insert(w.editReactions(p.parent, p.kind), r)
 	}
 	if to := w.addressee(r); to != none && to != p.mention {
-		w.insert(&w.editTies(to).mentions, r)
+		w.insert(&w.editRelations(to).mentions, r)
 	}
 	if p.mention != none {
-		w.insert(&w.editTies(p.mention).mentions, r)
+		w.insert(&w.editRelations(p.mention).mentions, r)
 	}
 	return r
 }
@@ -156,7 +156,7 @@ func (w *World) facts(r ref) facts {
 	if w.posts[r].kind == retweet {
 		r = w.posts[r].parent
 	}
-	d := w.dice(forFacts, r)
+	d := w.random(forFacts, r)
 	likes := d.skewed(3000) + 3*len(w.reactionsTo(r, reply))
 	f := facts{
 		Counts:          Counts{Likes: int64(likes), Views: int64(10 + likes*40 + d.below(900)), Bookmarks: int64(d.below(1 + likes/8))},
@@ -185,7 +185,7 @@ func (w *World) eachMedium(r ref, scratch []byte, visit func(mediaType string, l
 	if !w.hasMedia(r) {
 		return
 	}
-	d := w.dice(forMedia, r)
+	d := w.random(forMedia, r)
 	d.Uint64() // hasMedia used this one
 	for range 1 + d.skewed(4) {
 		mediaType := d.pick(mediaTypes)

@@ -13,7 +13,7 @@ type profile struct {
 var places = []string{"", "", "", "Nowhere", "Lower Mockington", "Île Fictive", "Port Placeholder, ZZ", "架空の町", "The Sandbox 🏖"}
 
 func (w *World) profile(u ref) profile {
-	d := w.dice(forProfile, u)
+	d := w.random(forProfile, u)
 	return profile{
 		location:   d.pick(places),
 		favourites: int64(d.skewed(200_000)),
@@ -29,7 +29,7 @@ func (w *World) verified(u ref) bool { return w.profile(u).verified }
 var surnames = []string{" Mockley", " Fakeson", " Sampleton", " McStub", " von Dummy", " Placeholder", " Testé", " (not real) 🦆"}
 
 func (w *World) appendDisplayName(b []byte, u ref) []byte {
-	d := w.dice(forHandle, u)
+	d := w.random(forHandle, u)
 	start := len(b)
 	for range 3 {
 		b = appendSyllable(b, &d)
@@ -39,7 +39,7 @@ func (w *World) appendDisplayName(b []byte, u ref) []byte {
 }
 
 func (w *World) appendBio(b []byte, u ref) []byte {
-	d := w.dice(forBio, u)
+	d := w.random(forBio, u)
 	if d.oneIn(12) {
 		return b
 	}
@@ -51,7 +51,7 @@ func (w *World) appendBio(b []byte, u ref) []byte {
 }
 
 func (w *World) appendAvatar(b []byte, u ref) []byte {
-	d := w.dice(forMedia, ^u)
+	d := w.random(forMedia, ^u)
 	b = append(b, "https://img.site.example.com/profile_images/"...)
 	b = strconv.AppendUint(b, d.Uint64()>>3, 10)
 	return append(d.appendCode(append(b, '/'), 8), "_normal.jpg"...)

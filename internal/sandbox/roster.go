@@ -43,11 +43,11 @@ func (w *World) join(r *roster, u ref, at time.Time) {
 }
 
 func (w *World) follow(follower, followed ref, at time.Time) {
-	w.join(&w.editTies(followed).followers, follower, at)
-	w.join(&w.editTies(follower).following, followed, at)
+	w.join(&w.editRelations(followed).followers, follower, at)
+	w.join(&w.editRelations(follower).following, followed, at)
 }
 
 func (w *World) unfollow(follower, followed ref) {
-	w.editTies(followed).followers.drop(follower)
-	w.editTies(follower).following.drop(followed)
+	w.editRelations(followed).followers.drop(follower)
+	w.editRelations(follower).following.drop(followed)
 }

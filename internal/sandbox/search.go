@@ -28,8 +28,9 @@ func limitOperators(tokens []string) (kept []string, repeatsBound bool) {
 	uses, total := map[string]int{}, 0
 	for _, token := range tokens {
 		if name, _, ok := cutOperator(token); ok {
-			if total++; total > maxOperators {
-				token = "AND" // does nothing, and takes a minus before it along
+			total++
+			if total > maxOperators {
+				token = "AND" // has no effect, even with a minus before it
 			} else {
 				uses[name]++
 			}

@@ -15,7 +15,7 @@ func (c *call) checkFollow() *problem {
 	if bad != nil {
 		return bad
 	}
-	c.bool(`{"follow":`, c.w.open(follower) && c.w.ties(follower).following.has(followed))
+	c.bool(`{"follow":`, c.w.open(follower) && c.w.relations(follower).following.has(followed))
 	c.bool(`,"user_protected":`, c.w.users[follower].protected)
 	c.raw("}")
 	return nil
@@ -66,7 +66,7 @@ func (c *call) checkQuoted(u, p ref) *problem {
 
 // checkRetweet looks at one page of retweeters for each request.
 func (c *call) checkRetweet(u, p ref) *problem {
-	pg, bad := c.turn(listing{scope: c.scope(p), entries: c.w.retweeters(p), size: retweetersPerPage})
+	pg, bad := c.readPage(listing{scope: c.scope(p), entries: c.w.retweeters(p), size: retweetersPerPage})
 	if bad != nil {
 		return bad
 	}

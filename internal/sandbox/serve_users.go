@@ -40,8 +40,9 @@ func (c *call) batch(field string, wanted []string, write func(writer, ref), fin
 	}
 	found := slices.DeleteFunc(convert(wanted, find), func(r ref) bool { return r == none })
 	slices.SortFunc(found, func(a, b ref) int { return cmp.Compare(c.w.shuffled(a), c.w.shuffled(b)) })
-	if found = slices.Compact(found); len(found) == 0 {
-		switch c.luck.below(3) {
+	found = slices.Compact(found)
+	if len(found) == 0 {
+		switch c.rng.below(3) {
 		case 0:
 			return notFound("Items")
 		case 1:
@@ -54,9 +55,9 @@ func (c *call) batch(field string, wanted []string, write func(writer, ref), fin
 	return nil
 }
 
-// shuffled gives r a place in an order that means nothing.
+// shuffled gives r a sort key that is fixed but arbitrary.
 func (w *World) shuffled(r ref) int64 {
-	d := w.dice(forPopularity, ^r)
+	d := w.random(forPopularity, ^r)
 	return int64(d.Uint64() >> 1)
 }
 

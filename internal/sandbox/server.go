@@ -21,21 +21,21 @@ type Server struct {
 	keys       map[string]*keyState
 	quota      int
 	windows    []*window
-	trouble    trouble
+	faultState faultState
 	generation uint32
-	ledger     ledger
+	counters   counters
 }
 
 // New generates a world and returns its server.
 func New(cfg Config) *Server {
 	s := &Server{
-		World:   newWorld(cfg),
-		cfg:     cfg,
-		keys:    map[string]*keyState{},
-		quota:   cfg.Quota,
-		windows: cfg.Limit.windows(),
-		trouble: trouble{rate: cfg.FaultRate, targets: map[string]bool{}},
-		ledger:  newLedger(),
+		World:      newWorld(cfg),
+		cfg:        cfg,
+		keys:       map[string]*keyState{},
+		quota:      cfg.Quota,
+		windows:    cfg.Limit.windows(),
+		faultState: faultState{rate: cfg.FaultRate, targets: map[string]bool{}},
+		counters:   newCounters(),
 	}
 	if s.quota == 0 {
 		s.quota = ampleQuota
@@ -61,7 +61,7 @@ func (s *Server) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	}
 	c := &call{
 		writer: writer{newEncoder(), s.World}, endpoint: req.Endpoint, params: req.Params,
-		luck: newDice(s.seed, forRequest, uint64(req.Number)), indexDelay: s.cfg.IndexDelay,
+		rng: newRandom(s.seed, forRequest, uint64(req.Number)), indexDelay: s.cfg.IndexDelay,
 	}
 	defer c.release()
 	if status := s.admit(req, c, rw.Header()); status != http.StatusOK {
@@ -87,8 +87,8 @@ func (s *Server) answer(req Request, c *call) (int, Fault) {
 	}
 	s.state.Lock()
 	defer s.state.Unlock()
-	fault := s.trouble.strike(req, s.cfg.Faults, &c.luck)
-	s.ledger.finish(req, status, fault)
+	fault := s.faultState.pick(req, s.cfg.Faults, &c.rng)
+	s.counters.finish(req, status, fault)
 	return status, fault
 }
 
@@ -106,7 +106,7 @@ func (s *Server) explain(c *call, req Request, bad *problem) int {
 
 func (s *Server) delays(req Request) (jitter, latency time.Duration) {
 	const sigma = 0.4
-	d := newDice(s.seed, forArrival, uint64(req.Number))
+	d := newRandom(s.seed, forArrival, uint64(req.Number))
 	return d.within(s.cfg.Jitter), time.Duration(float64(s.cfg.Latency) * math.Exp(sigma*rand.New(&d).NormFloat64()))
 }
 
@@ -115,10 +115,8 @@ func wait(ctx context.Context, d time.Duration) bool {
 	if d <= 0 {
 		return true
 	}
-	timer := time.NewTimer(d)
-	defer timer.Stop()
 	select {
-	case <-timer.C:
+	case <-time.After(d):
 		return true
 	case <-ctx.Done():
 		return false

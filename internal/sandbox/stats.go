@@ -32,7 +32,7 @@ type Stats struct {
 	InFlight, MaxInFlight int
 }
 
-type ledger struct {
+type counters struct {
 	Stats
 	arrivals    int // unlike Requests, never reset
 	accepted    []time.Time
@@ -40,8 +40,8 @@ type ledger struct {
 	idempotency map[uint64]bool
 }
 
-func newLedger() ledger {
-	return ledger{
+func newCounters() counters {
+	return counters{
 		Stats:  Stats{ByEndpoint: map[string]int{}, ByKey: map[string]int{}},
 		bought: map[uint64]bool{}, idempotency: map[uint64]bool{},
 	}
@@ -51,7 +51,7 @@ func newLedger() ledger {
 func (s *Server) Stats() Stats {
 	s.state.Lock()
 	defer s.state.Unlock()
-	stats := s.ledger.Stats
+	stats := s.counters.Stats
 	stats.ByEndpoint, stats.ByKey = maps.Clone(stats.ByEndpoint), maps.Clone(stats.ByKey)
 	return stats
 }
@@ -60,23 +60,23 @@ func (s *Server) Stats() Stats {
 func (s *Server) AcceptedAt() []time.Time {
 	s.state.Lock()
 	defer s.state.Unlock()
-	return slices.Clone(s.ledger.accepted)
+	return slices.Clone(s.counters.accepted)
 }
 
 // ResetStats forgets the counts, the times and what was bought. Quotas stay as they are.
 func (s *Server) ResetStats() {
 	s.state.Lock()
 	defer s.state.Unlock()
-	fresh := newLedger()
-	fresh.arrivals, fresh.InFlight = s.ledger.arrivals, s.ledger.InFlight
-	s.ledger = fresh
+	fresh := newCounters()
+	fresh.arrivals, fresh.InFlight = s.counters.arrivals, s.counters.InFlight
+	s.counters = fresh
 }
 
 // arrive returns the request's number.
 func (s *Server) arrive() int {
 	s.state.Lock()
 	defer s.state.Unlock()
-	l := &s.ledger
+	l := &s.counters
 	l.arrivals++
 	l.Requests++
 	l.InFlight++
@@ -87,23 +87,23 @@ func (s *Server) arrive() int {
 func (s *Server) depart() {
 	s.state.Lock()
 	defer s.state.Unlock()
-	s.ledger.InFlight--
+	s.counters.InFlight--
 }
 
-func (l *ledger) noteIdempotency(req Request) {
+func (l *counters) noteIdempotency(req Request) {
 	if req.IdempotencyKey != "" && seenBefore(l.idempotency, hashOf(req.IdempotencyKey)) {
 		l.IdempotentRepeats++
 	}
 }
 
-func (l *ledger) bill(req Request, now time.Time) {
+func (l *counters) bill(req Request, now time.Time) {
 	l.Billed++
 	l.ByEndpoint[req.Endpoint]++
 	l.ByKey[req.Key]++
 	l.accepted = append(l.accepted, now)
 }
 
-func (l *ledger) finish(req Request, status int, fault Fault) {
+func (l *counters) finish(req Request, status int, fault Fault) {
 	switch {
 	case fault != noFault:
 		l.Faults++

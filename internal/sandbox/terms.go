@@ -59,7 +59,7 @@ func (w *World) mentioning(u ref) filter {
 	if u == none {
 		return nothing()
 	}
-	return w.among(w.ties(u).mentions)
+	return w.among(w.relations(u).mentions)
 }
 
 func (w *World) among(x index) filter {

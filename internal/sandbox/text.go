@@ -7,8 +7,8 @@ import (
 
 var (
 	cashtags = []string{" $FAKE", " $MOCK", " $DEMO"}
-	// linkGlue is what comes between the last word and a link: often no space.
-	linkGlue = []string{" ", " ", " ", "\n", " 🔗", ":", ".", ""}
+	// linkSeparators is what comes between the last word and a link: often no space.
+	linkSeparators = []string{" ", " ", " ", "\n", " 🔗", ":", ".", ""}
 )
 
 func (w *World) text(r ref) string { return string(w.appendText(nil, r)) }
@@ -25,7 +25,7 @@ func (w *World) appendText(b []byte, r ref) []byte {
 	if p.flags&hasOwnText != 0 {
 		return append(b, w.texts[r]...)
 	}
-	d := w.dice(forText, r)
+	d := w.random(forText, r)
 	b = w.vocab.appendFiller(b, &d, 2+d.below(24))
 	b = w.appendSubjects(b, r, &d)
 	b = w.vocab.appendFiller(append(b, ' '), &d, 1+d.below(24))
@@ -33,7 +33,7 @@ func (w *World) appendText(b []byte, r ref) []byte {
 }
 
 // appendSubjects appends the topic and the account that r is about.
-func (w *World) appendSubjects(b []byte, r ref, d *dice) []byte {
+func (w *World) appendSubjects(b []byte, r ref, d *random) []byte {
 	p := &w.posts[r]
 	if phrase := w.topics[p.topic].phrase; phrase != "" {
 		b = append(b, ' ')
@@ -48,9 +48,9 @@ func (w *World) appendSubjects(b []byte, r ref, d *dice) []byte {
 	return b
 }
 
-func (w *World) appendTrimmings(b []byte, d *dice) []byte {
+func (w *World) appendTrimmings(b []byte, d *random) []byte {
 	if d.oneIn(3) {
-		b = append(append(b, d.pick(linkGlue)...), "https://links.site.example.com/"...)
+		b = append(append(b, d.pick(linkSeparators)...), "https://links.site.example.com/"...)
 		b = d.appendCode(b, 8)
 		if d.oneIn(5) {
 			b = append(b, "?a=1&copy=2"...)
@@ -72,14 +72,15 @@ func (w *World) appendRetweetText(b []byte, r ref) []byte {
 	original := w.posts[r].parent
 	b = append(w.appendHandleIn(append(b, "RT @"...), w.posts[original].author, r), ": "...)
 	start := len(b)
-	if b = w.appendText(b, original); len(b)-start <= room {
+	b = w.appendText(b, original)
+	if len(b)-start <= room {
 		return b
 	}
 	return append(b[:start+cutPoint(b[start:], room)], "…"...)
 }
 
-// cutPoint finds where to shorten text so that it does not end in a link, whose
-// end would then be a matter of opinion.
+// cutPoint finds where to shorten text so that it does not end in a link, since
+// it would be unclear whether the ellipsis is part of the link.
 func cutPoint(text []byte, room int) int {
 	if link := bytes.Index(text, []byte("https://")); link >= 0 {
 		room = min(room, link)

@@ -4,7 +4,7 @@ import "slices"
 
 const (
 	timelineCap    = 850
-	earlyEndChance = 4000 // one tweet in this many is a wall that timelines stop at
+	earlyEndChance = 4000 // a timeline ends early at one tweet in this many
 )
 
 // timeline lays out everything that /user-tweets shows for u, in its order.
@@ -14,7 +14,7 @@ func (w *World) timeline(u ref) source {
 		entries = append(entries, entry{top - 1, pinned})
 	}
 	own := w.timelineReach(u)
-	w.turnThreads(own)
+	w.reverseThreads(own)
 	for _, e := range own {
 		entries = append(entries, e)
 		if stray, ok := w.strays[e.item]; ok && w.visible(stray) {
@@ -43,8 +43,8 @@ func (w *World) timelineReach(u ref) []entry {
 
 func (w *World) onTimelines(p ref) bool { return w.addressee(p) == none }
 
-// turnThreads puts each thread oldest first. Keys stay where they are, so they still fall.
-func (w *World) turnThreads(own []entry) {
+// reverseThreads puts each thread oldest first. Keys stay where they are, so they still fall.
+func (w *World) reverseThreads(own []entry) {
 	for len(own) > 0 {
 		thread := []ref{own[0].item}
 		for n := 1; n < len(own) && w.repliesTo(own[n-1].item, own[n].item); n++ {

@@ -46,7 +46,7 @@ func (w *World) Trends() []Trend {
 }
 
 func (w *World) theArticle() Article {
-	d := w.dice(forBio, ^w.article)
+	d := w.random(forBio, ^w.article)
 	paragraphs := make([]string, 8)
 	for i := range paragraphs {
 		words := make([]string, 30+d.below(40))

@@ -69,7 +69,7 @@ func (w *World) scoredUsers(handle string, list func(ref) roster) []ScoredUser {
 func (w *World) indexed(u ref) bool { return w.open(u) && (!w.inCrowd(u) || u%4 != 3) }
 
 func (w *World) points(u ref) float64 {
-	d := w.dice(forScore, u)
+	d := w.random(forScore, u)
 	return float64(100_000+d.below(400_000)) / 100
 }
 
@@ -77,9 +77,9 @@ func (w *World) score(u ref) Score {
 	if !w.indexed(u) {
 		return Score{}
 	}
-	d := w.dice(forScore, ^u)
+	d := w.random(forScore, ^u)
 	s := Score{Score: w.points(u), WeekDelta: float64(d.below(400)-150) / 4, MonthDelta: float64(d.below(1600)-600) / 4}
-	for _, m := range w.indexedOf(w.ties(u).followers) {
+	for _, m := range w.indexedOf(w.relations(u).followers) {
 		s.Followers++
 		switch m.user % 10 {
 		case 0:
@@ -93,10 +93,10 @@ func (w *World) score(u ref) Score {
 	return s
 }
 
-func (w *World) topFollowers(u ref) roster { return w.best(w.ties(u).followers) }
-func (w *World) topFollowing(u ref) roster { return w.best(w.ties(u).following) }
-func (w *World) newFollowers(u ref) roster { return w.lastWeek(w.ties(u).followers) }
-func (w *World) newFollowing(u ref) roster { return w.lastWeek(w.ties(u).following) }
+func (w *World) topFollowers(u ref) roster { return w.best(w.relations(u).followers) }
+func (w *World) topFollowing(u ref) roster { return w.best(w.relations(u).following) }
+func (w *World) newFollowers(u ref) roster { return w.lastWeek(w.relations(u).followers) }
+func (w *World) newFollowing(u ref) roster { return w.lastWeek(w.relations(u).following) }
 
 // indexedOf returns a copy of r with only the indexed accounts, newest first.
 func (w *World) indexedOf(r roster) roster {
@@ -119,7 +119,7 @@ func (w *World) lastWeek(r roster) roster {
 var countries = []string{"Mockland", "Republic of Sample", "Stubistan", "Placeholder Islands"}
 
 func (w *World) about(u ref) About {
-	d := w.dice(forIdentity, ^u)
+	d := w.random(forIdentity, ^u)
 	a := About{Country: d.pick(countries), UsernameChanges: int64(d.below(3))}
 	if a.UsernameChanges > 0 {
 		a.LastUsernameChange = w.epoch.time(w.users[u].id).Add(d.within(year)).Truncate(time.Second)

@@ -61,7 +61,7 @@ func (w *World) Following(handle string) []User { return w.usersOf(handle, w.fol
 
 // Follows reports whether one account follows another.
 func (w *World) Follows(follower, followed string) bool {
-	return ofAccount(w, follower, func(u ref) bool { return w.ties(u).following.has(w.byHandle(followed)) })
+	return ofAccount(w, follower, func(u ref) bool { return w.relations(u).following.has(w.byHandle(followed)) })
 }
 
 // Retweeters returns the accounts that retweeted a tweet.
@@ -103,9 +103,9 @@ func (w *World) SearchUsers(query string) []User {
 	return reading(w, func() []User { return convert(w.usersNamed(query).items(), w.user) })
 }
 
-func (w *World) followers(u ref) source { return w.ties(u).followers.newestFirst() }
+func (w *World) followers(u ref) source { return w.relations(u).followers.newestFirst() }
 
-func (w *World) following(u ref) source { return w.ties(u).following.newestFirst() }
+func (w *World) following(u ref) source { return w.relations(u).following.newestFirst() }
 
 func (w *World) verifiedFollowers(u ref) source { return w.followers(u).where(w.verified) }
 
@@ -146,7 +146,7 @@ func (w *World) rosterUsers(r *roster) []User {
 }
 
 func (w *World) user(u ref) User {
-	a, t, p := w.users[u], w.ties(u), w.profile(u)
+	a, t, p := w.users[u], w.relations(u), w.profile(u)
 	user := User{
 		ID: a.id, Username: w.handle(u), CreatedAt: w.epoch.time(a.id), Location: p.location,
 		DisplayName: string(w.appendDisplayName(nil, u)), Description: string(w.appendBio(nil, u)),

@@ -8,9 +8,9 @@ import (
 // vocabulary is the filler that text is made of. It leaves out every topic's
 // words, so a topic has exactly the matches that were asked for.
 type vocabulary struct {
-	plain    []string // commonest first
-	oddities []string
-	known    map[string]bool // every search word that filler can contain
+	plain        []string // commonest first
+	awkwardWords []string
+	known        map[string]bool // every search word that filler can contain
 }
 
 const (
@@ -22,8 +22,8 @@ const (
 		pretend imaginary sample mock faster slower table query column file lake pond tiny huge made found tried`
 )
 
-// oddities are what trips up escaping, encoding and entity extraction.
-var oddities = []string{
+// awkwardWords are what trips up escaping, encoding and entity extraction.
+var awkwardWords = []string{
 	"R&D", "Q&A", "<3", "->", "1 < 2 > 0", "&lt;", `"quoted"`, `C:\temp`, "it's", "naïve", "日本語", "привет", "مرحبا",
 	"🦆", "🚀", "👩‍💻", "✨", "\n\n", "100%", "$5", "#1",
 }
@@ -35,7 +35,7 @@ func newVocabulary(topics []Topic) *vocabulary {
 	}
 	v := &vocabulary{known: map[string]bool{}}
 	v.plain = v.learn(append(strings.Fields(commonWords), inventWords()...), reserved)
-	v.oddities = v.learn(oddities, reserved)
+	v.awkwardWords = v.learn(awkwardWords, reserved)
 	return v
 }
 
@@ -55,7 +55,7 @@ func (v *vocabulary) learn(fillers, reserved []string) []string {
 }
 
 func inventWords() []string {
-	d := newDice(0, forText, 0)
+	d := newRandom(0, forText, 0)
 	words := make([]string, inventedWords)
 	for i := range words {
 		var b []byte
@@ -67,24 +67,24 @@ func inventWords() []string {
 	return words
 }
 
-func appendSyllable(b []byte, d *dice) []byte {
+func appendSyllable(b []byte, d *random) []byte {
 	return append(b, consonants[d.below(len(consonants))], vowels[d.below(len(vowels))])
 }
 
 // plainWord picks common words far more often than rare ones, as a language does.
-func (v *vocabulary) plainWord(d *dice) string {
+func (v *vocabulary) plainWord(d *random) string {
 	roll := d.Uint64()
 	reach := uint64(len(v.plain)) >> (roll & 7)
 	return v.plain[(roll>>32)*reach>>32]
 }
 
 // appendFiller appends n words, the first and last of them plain.
-func (v *vocabulary) appendFiller(b []byte, d *dice, n int) []byte {
+func (v *vocabulary) appendFiller(b []byte, d *random, n int) []byte {
 	odd := 1 + d.below(2*n)
 	b = append(b, v.plainWord(d)...)
 	for i := 1; i < n; i++ {
 		if i == odd {
-			b = append(append(b, ' '), d.pick(v.oddities)...)
+			b = append(append(b, ' '), d.pick(v.awkwardWords)...)
 		}
 		b = append(append(b, ' '), v.plainWord(d)...)
 	}

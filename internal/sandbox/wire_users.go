@@ -55,7 +55,7 @@ func (o writer) userIdentity(u ref, p profile) {
 }
 
 func (o writer) userSummary(u ref, p profile) {
-	w, t := o.w, o.w.ties(u)
+	w, t := o.w, o.w.relations(u)
 	o.userIdentity(u, p)
 	o.close(w.appendBio(o.open(`,"description":`), u))
 	o.count(`,"followers_count":`, len(t.followers))

@@ -50,11 +50,11 @@ type ref int32
 
 const none ref = -1
 
-func (w *World) dice(p purpose, r ref) dice { return newDice(w.seed, p, uint64(r)) }
+func (w *World) random(p purpose, r ref) random { return newRandom(w.seed, p, uint64(r)) }
 
 // oneIn decides something about r once and for all.
 func (w *World) oneIn(n int, p purpose, r ref) bool {
-	d := w.dice(p, r)
+	d := w.random(p, r)
 	return d.oneIn(n)
 }
 

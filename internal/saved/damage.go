@@ -42,8 +42,8 @@ func diagnose(text []byte) error {
 	}
 }
 
-// notAnObject reports the text that starts here. A string in an array is all that
-// is lost, since the array may be the whole file on one line.
+// notAnObject reports the text that starts here. For a string in an array it skips
+// only that string and not the line, since the line may be the whole file.
 func (s *splitter) notAnObject() Piece {
 	if s.depth > 0 && s.unread[0] == '"' && !s.damaged {
 		if n, err := s.valueLength(); err == nil {
@@ -54,7 +54,7 @@ func (s *splitter) notAnObject() Piece {
 }
 
 // broken reports the text that starts here, and skips to the next line on which
-// a value starts no further in than this one did.
+// a value starts with no more indentation than this one had.
 func (s *splitter) broken(cause error) Piece {
 	indent := s.column
 	piece := s.take(min(len(bytes.TrimSuffix(s.restOfLine(), []byte("\r"))), MaxObjectBytes), cause)

@@ -2,6 +2,7 @@ package saved
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -51,7 +52,7 @@ func (s *splitter) take(n int, err error) Piece {
 	return piece
 }
 
-// object reads the object that starts here. It gives none if it went inside.
+// object reads the object that starts here. If that is too large but holds a list, it enters the list and returns false.
 func (s *splitter) object() (Piece, bool) {
 	if n := s.wholeLine(); n > 0 {
 		return s.take(n, nil), true
@@ -68,8 +69,8 @@ func (s *splitter) object() (Piece, bool) {
 }
 
 // wholeLine returns the length of a line of JSON Lines, or 0. Such a line is left
-// for the transformer to check, which spares a pass. No JSON has } and then {, so
-// the line cannot be the start of a longer object.
+// for the transformer to check, which spares a pass. The next line must start with {:
+// that cannot follow } inside an object, so this line is a whole one.
 func (s *splitter) wholeLine() int {
 	if s.column > 0 {
 		return 0
@@ -106,4 +107,47 @@ func (s *splitter) closeArray() {
 	if s.depth < s.listDepth {
 		s.leaveList()
 	}
+}
+
+// enterList passes over an object's members, up to its end or into its list of
+// tweets or users, and reports whether it is in a list. That is how a response
+// streams when it is too large as a whole. before is JSON that takes the place of
+// the part of the object that was already read, so that the decoder starts inside it.
+func (s *splitter) enterList(before string) bool {
+	// Unlike jx, this decoder tells its offset.
+	d := json.NewDecoder(io.MultiReader(strings.NewReader(before), bytes.NewReader(s.unread)))
+	stop, err := seekList(d)
+	inList := err == nil && stop == json.Delim('[')
+	if inList || stop == json.Delim('}') && before != "" {
+		s.skip(int(d.InputOffset()) - len(before))
+	}
+	if inList {
+		s.depth++
+		s.listDepth = s.depth
+	}
+	return inList
+}
+
+func (s *splitter) leaveList() {
+	s.listDepth = 0
+	s.fill()
+	s.enterList(`{"":[]`)
+}
+
+// seekList reads up to the [ that opens the list, or else the object's }.
+func seekList(d *json.Decoder) (token json.Token, err error) {
+	for token, err = d.Token(); err == nil && token != json.Delim('}'); token, err = d.Token() {
+		switch token {
+		case json.Delim('{'):
+		case "tweets", "users":
+			if value, err := d.Token(); err != nil || value != nil {
+				return value, err
+			}
+		default:
+			if err := d.Decode(new(json.RawMessage)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return token, err
 }

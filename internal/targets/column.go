@@ -25,13 +25,13 @@ const (
 
 func (req request) rankColumn(header row, data []row, column int) rank {
 	name, f := nameOf(req.typ, header.cell(column)), req.columnForms(data, column)
-	sound := 2*f.valid() >= f.filled()
+	mostlyValid := 2*f.valid() >= f.filled()
 	switch {
-	case name == exactName && sound:
+	case name == exactName && mostlyValid:
 		return named
 	case name == exactName:
 		return namedButBroken
-	case req.typ == Query || f.valid() == 0 || !sound:
+	case req.typ == Query || f.valid() == 0 || !mostlyValid:
 		return unfit
 	case name == genericName && f.mostly(formEvident):
 		return evidentGeneric
@@ -84,22 +84,22 @@ func (req request) chooseColumns(header row, data []row) ([]int, error) {
 		return nil, fmt.Errorf("no column seems to hold %s: choose one of %s with --column", req.typ.Help(), listColumns(header, used))
 	}
 	slices.SortStableFunc(best, func(a, b int) int {
-		return cmp.Compare(req.doubt(header, data, a), req.doubt(header, data, b))
+		return cmp.Compare(req.tieBreak(header, data, a), req.tieBreak(header, data, b))
 	})
 	return best, nil
 }
 
-// doubt orders columns of equal rank. One that names the site comes first, and handles come before
+// tieBreak orders columns of equal rank. One that names the site comes first, and handles come before
 // numbers, which may be another system's ids.
-func (req request) doubt(header row, data []row, column int) int {
-	doubt := 0
-	if _, branded := unbrand(header.cell(column)); !branded {
-		doubt += 2
+func (req request) tieBreak(header row, data []row, column int) int {
+	tieBreak := 0
+	if _, namesSite := cutSiteName(header.cell(column)); !namesSite {
+		tieBreak += 2
 	}
 	if req.columnForms(data, column).mostly(formNumber) {
-		doubt++
+		tieBreak++
 	}
-	return doubt
+	return tieBreak
 }
 
 func (req request) givenColumn(header row, used []int) ([]int, error) {

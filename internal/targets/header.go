@@ -13,17 +13,17 @@ func (req request) findColumn(r row) int {
 	if i := slices.IndexFunc(r.cells, func(cell string) bool { return trim(cell) == trim(req.column) }); i >= 0 {
 		return i
 	}
-	want := squash(req.column)
-	return slices.IndexFunc(r.cells, func(cell string) bool { return want != "" && squash(cell) == want })
+	want := normalize(req.column)
+	return slices.IndexFunc(r.cells, func(cell string) bool { return want != "" && normalize(cell) == want })
 }
 
 // namedHeader returns the position of the row that names the wanted column, or -1.
-// A row of one cell comes second, since a title such as "Accounts" can look like a header.
+// A row of several cells is preferred to a row of one, since a title such as "Accounts" can look like a header.
 func (req request) namedHeader(head []row) int {
 	lone := -1
 	for at, r := range head[:min(len(head), maxTitleRows)] {
 		column := req.namedColumn(r)
-		if column < 0 || !req.canHead(head, at, column) {
+		if column < 0 || !req.canBeHeader(head, at, column) {
 			continue
 		}
 		if r.filled() > 1 {
@@ -55,8 +55,8 @@ func (req request) namedColumn(r row) int {
 	return -1
 }
 
-// canHead rules out a row of data that happens to hold a header's word.
-func (req request) canHead(head []row, at, column int) bool {
+// canBeHeader rules out a row of data that happens to hold a header's word.
+func (req request) canBeHeader(head []row, at, column int) bool {
 	r := head[at]
 	for _, cell := range r.cells {
 		if req.form(cell) == formEvident && nameOf(req.typ, cell) < genericName {
@@ -109,7 +109,7 @@ func (req request) isTitle(r row, wide bool) bool {
 }
 
 // looksLikeHeader reports whether the first row has a usual header's word, or only words, one of them
-// above a column of values. Words above more words prove nothing.
+// above a column of values. A row of words above more words could as well be data.
 func (req request) looksLikeHeader(head []row) bool {
 	first, rest := head[0], head[1:]
 	if slices.ContainsFunc(first.cells, func(cell string) bool { return isLink(cell) || req.form(cell) == formEvident }) {

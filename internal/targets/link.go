@@ -68,13 +68,7 @@ func parseLink(t Type, text string) (string, error) {
 	return target, nil
 }
 
-// part returns the path's segment i, or "" past its end.
-func (l link) part(i int) string {
-	if i < len(l.path) {
-		return l.path[i]
-	}
-	return ""
-}
+func (l link) part(i int) string { return itemOrEmpty(l.path, i) }
 
 // target returns what the link points to.
 func (l link) target() (t Type, target string, err error) {

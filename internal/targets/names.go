@@ -17,7 +17,7 @@ const (
 	exactName            // "tweet_id"
 )
 
-// vocabulary holds a type's headers, in the form that squash gives.
+// vocabulary holds a type's headers, in the form that normalize gives.
 type vocabulary struct {
 	exact  map[string]bool
 	labels []string // also name the type at the end of a longer header
@@ -57,16 +57,16 @@ func words(header string) []string {
 	return strings.FieldsFunc(strings.ToLower(header), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// squash makes "Screen Name", "screen_name" and "screenName" equal.
-func squash(header string) string { return strings.Join(words(header), "") }
+// normalize makes "Screen Name", "screen_name" and "screenName" equal.
+func normalize(header string) string { return strings.Join(words(header), "") }
 
 // has looks a word up in the singular and the plural.
 func has(set map[string]bool, word string) bool {
 	return set[word] || set[strings.TrimSuffix(word, "s")]
 }
 
-// unbrand removes the site's name from a header, and reports whether it was there.
-func unbrand(header string) (name string, branded bool) {
+// cutSiteName removes the site's name from a header, and reports whether it was there.
+func cutSiteName(header string) (name string, namesSite bool) {
 	all := words(header)
 	kept := slices.DeleteFunc(all, func(w string) bool { return w == "twitter" || w == "x" })
 	name, glued := strings.CutPrefix(strings.Join(kept, ""), "twitter")
@@ -77,14 +77,14 @@ func nameOf(t Type, header string) naming {
 	if len(header) > maxShown || isLink(trim(header)) {
 		return unknownName
 	}
-	name, branded := unbrand(header)
+	name, namesSite := cutSiteName(header)
 	v := vocabularies[t]
 	switch {
 	case has(v.exact, name):
 		return exactName
 	case t == Query:
 		return unknownName
-	case branded && t == Account && (name == "" || name == "name" || has(genericNames, name)):
+	case namesSite && t == Account && (name == "" || name == "name" || has(genericNames, name)):
 		return exactName
 	case has(genericNames, name):
 		return genericName

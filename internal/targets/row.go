@@ -16,10 +16,11 @@ type row struct {
 	cells []string
 }
 
-// cell returns cell i, or "" past the row's end.
-func (r row) cell(i int) string {
-	if i < len(r.cells) {
-		return r.cells[i]
+func (r row) cell(i int) string { return itemOrEmpty(r.cells, i) }
+
+func itemOrEmpty(items []string, i int) string {
+	if i < len(items) {
+		return items[i]
 	}
 	return ""
 }

@@ -36,10 +36,10 @@ type sheetPlan struct {
 	name   string
 	layout *layout
 	err    error
-	merit  int // 0 if empty, then one each for having rows, targets, and a header that names them
+	score  int // 0 if empty, then one each for having rows, targets, and a header that names them
 }
 
-const meritTargets = 2
+const scoreWithTargets = 2
 
 // chooseSheet passes over notes, hidden sheets and empty ones.
 func (req request) chooseSheet(book *excelize.File) (sheetPlan, error) {
@@ -52,8 +52,8 @@ func (req request) chooseSheet(book *excelize.File) (sheetPlan, error) {
 	if plans == nil {
 		return sheetPlan{}, errNotWorkbook
 	}
-	slices.SortStableFunc(plans, func(a, b sheetPlan) int { return b.merit - a.merit })
-	if len(plans) > 1 && plans[1].merit >= meritTargets && plans[1].merit == plans[0].merit {
+	slices.SortStableFunc(plans, func(a, b sheetPlan) int { return b.score - a.score })
+	if len(plans) > 1 && plans[1].score >= scoreWithTargets && plans[1].score == plans[0].score {
 		return sheetPlan{}, fmt.Errorf("sheets %s and %s could each be meant: hide the other, or save one as CSV",
 			show(plans[0].name), show(plans[1].name))
 	}
@@ -68,13 +68,14 @@ func (req request) planSheet(book *excelize.File, name string) sheetPlan {
 	defer s.close()
 	head, err := sample(req.typ, s)
 	if err != nil {
-		return sheetPlan{err: err, merit: math.MaxInt}
+		return sheetPlan{err: err, score: math.MaxInt}
 	}
-	p := sheetPlan{name: name, merit: min(len(head), 1)}
-	if p.layout, p.err = req.plan(head); p.err == nil && slices.ContainsFunc(head, req.holdsTarget) {
-		p.merit = meritTargets
+	p := sheetPlan{name: name, score: min(len(head), 1)}
+	p.layout, p.err = req.plan(head)
+	if p.err == nil && slices.ContainsFunc(head, req.holdsTarget) {
+		p.score = scoreWithTargets
 		if req.namedHeader(head) >= 0 {
-			p.merit++
+			p.score++
 		}
 	}
 	return p
@@ -111,14 +112,14 @@ func (s *sheet) next() (row, error) {
 		return row{}, errNotWorkbook
 	}
 	for i, cell := range cells {
-		cells[i] = s.honest(cell, i)
+		cells[i] = s.showRounding(cell, i)
 	}
 	return row{s.line, cells}, nil
 }
 
-// honest rewrites a stored number so that its text shows whether digits were lost: a whole number that a
+// showRounding rewrites a stored number so that its text shows whether digits were lost: a whole number that a
 // spreadsheet can hold is written out, and one that it rounded gets the exponent that marks damage.
-func (s *sheet) honest(cell string, column int) string {
+func (s *sheet) showRounding(cell string, column int) string {
 	exponent := scientific.MatchString(cell)
 	if !exponent && !looksRounded(cell) {
 		return cell
@@ -135,7 +136,7 @@ func (s *sheet) honest(cell string, column int) string {
 	return cell
 }
 
-// isNumber loads the whole sheet, which the format limits to about a million rows, so it is asked only in doubt.
+// isNumber loads the whole sheet, which the format limits to about a million rows, so it is called only for a number that may be rounded.
 func (s *sheet) isNumber(column int) bool {
 	name, err := excelize.CoordinatesToCellName(column+1, s.line)
 	if err != nil {

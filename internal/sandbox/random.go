@@ -28,42 +28,42 @@ const (
 	forWindow
 )
 
-// dice is a random stream that is cheap enough to make for every field, which
+// random is a stream of random numbers that is cheap enough to make for every field, which
 // lets text and profiles be derived on demand instead of stored.
-type dice struct{ pcg rand.PCG }
+type random struct{ pcg rand.PCG }
 
-func newDice(seed uint64, p purpose, n uint64) dice {
+func newRandom(seed uint64, p purpose, n uint64) random {
 	const spread = 0x9e3779b97f4a7c15
-	var d dice
+	var d random
 	d.pcg.Seed((seed<<8|seed>>56)^uint64(p)*spread, (n+1)*spread)
 	return d
 }
 
-// Uint64 makes dice a [rand.Source].
-func (d *dice) Uint64() uint64 { return d.pcg.Uint64() }
+// Uint64 makes random a [rand.Source].
+func (d *random) Uint64() uint64 { return d.pcg.Uint64() }
 
-func (d *dice) below(n int) int {
+func (d *random) below(n int) int {
 	hi, _ := bits.Mul64(d.Uint64(), uint64(n))
 	return int(hi)
 }
 
-func (d *dice) oneIn(n int) bool { return d.below(n) == 0 }
+func (d *random) oneIn(n int) bool { return d.below(n) == 0 }
 
-func (d *dice) chance(p float64) bool { return float64(d.Uint64()>>11) < p*(1<<53) }
+func (d *random) chance(p float64) bool { return float64(d.Uint64()>>11) < p*(1<<53) }
 
 // skewed returns a number below n, with each order of magnitude about as likely as the next.
-func (d *dice) skewed(n int) int {
+func (d *random) skewed(n int) int {
 	return d.below(max(1, n>>d.below(bits.Len(uint(n)))))
 }
 
-func (d *dice) within(span time.Duration) time.Duration {
+func (d *random) within(span time.Duration) time.Duration {
 	return time.Duration(d.below(int(max(span, 1))))
 }
 
-func (d *dice) pick(options []string) string { return options[d.below(len(options))] }
+func (d *random) pick(options []string) string { return options[d.below(len(options))] }
 
 // appendCode appends n characters that look like a media key.
-func (d *dice) appendCode(b []byte, n int) []byte {
+func (d *random) appendCode(b []byte, n int) []byte {
 	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789xy"
 	var pool uint64
 	for i := range n {
