@@ -5,10 +5,19 @@ run:
 linters:
   default: standard
   enable:
+    - bodyclose
     - errorlint
+    - misspell
+    - nilerr
+    - rowserrcheck
     - unconvert
     - unparam
     - wastedassign
+  settings:
+    misspell:
+      ignore-rules:
+        - payed # The API says "api key not payed".
+        - sinse # Tests mistype --since on purpose.
 formatters:
   enable:
     - gofmt

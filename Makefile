@@ -8,7 +8,7 @@ TOOLS         ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sorsa-etl-tools
 LINT_VERSION  := v2.15.0
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build demo test test-integration soak lint bench docs install dist clean
+.PHONY: build demo test test-race test-integration soak lint bench docs install dist clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o $(BINARY) .
@@ -18,6 +18,10 @@ demo: build
 
 test:
 	go test -timeout 30m ./...
+
+# The packages in which goroutines share state.
+test-race:
+	go test -race -timeout 60m ./pipeline/... ./load/... ./extract/...
 
 # Needs micromamba, with which it installs Airflow, MinIO, Valkey, Spark, pandas and DuckDB's command line.
 test-integration:

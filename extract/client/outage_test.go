@@ -28,6 +28,7 @@ func TestOutagePausesAfterFewRequests(t *testing.T) {
 		}
 		return reply(503, ``)
 	}
+	//nolint:bodyclose // The client under test closes these responses.
 	tests := []struct {
 		name     string
 		answer   func(*http.Request, int) (*http.Response, error)

@@ -49,7 +49,7 @@ func Int(d *jx.Decoder) (n int64, ok bool, err error) {
 	// 12.0 is 12, but a float past 2^53 has already lost digits.
 	f, bad := strconv.ParseFloat(string(text), 64)
 	if bad != nil || f != math.Trunc(f) || math.Abs(f) >= 1<<53 {
-		return 0, false, nil
+		return 0, false, nil //nolint:nilerr // Only broken JSON is an error.
 	}
 	return int64(f), true, nil
 }

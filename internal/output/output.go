@@ -68,7 +68,7 @@ type result struct {
 }
 
 func newResult(nextPage func() (*sql.Rows, error, bool)) (*result, error) {
-	rows, err, _ := nextPage()
+	rows, err, _ := nextPage() //nolint:rowserrcheck // next checks it.
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (r *result) next() bool {
 			r.failure = err
 			return false
 		}
-		rows, err, more := r.nextPage()
+		rows, err, more := r.nextPage() //nolint:rowserrcheck // This loop checks it when the page ends.
 		if !more || err != nil {
 			r.failure = err
 			return false

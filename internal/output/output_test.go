@@ -19,7 +19,7 @@ func query(t testing.TB, q string, args ...any) iter.Seq2[*sql.Rows, error] {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = db.Close() })
-	rows, err := db.QueryContext(t.Context(), q, args...)
+	rows, err := db.QueryContext(t.Context(), q, args...) //nolint:rowserrcheck // Write checks it.
 	if err != nil {
 		t.Fatal(err)
 	}

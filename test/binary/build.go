@@ -93,6 +93,6 @@ func noteSources() error {
 		case strings.HasSuffix(path, ".go"):
 			_, _ = os.Stat(path)
 		}
-		return nil
+		return nil //nolint:nilerr // A folder that cannot be read holds no source of the build.
 	})
 }
