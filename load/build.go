@@ -2,67 +2,159 @@ package load
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
-	"slices"
+	"os"
+	"time"
 
-	"sorsa-etl/load/manifest"
+	"sorsa-etl/internal/durable"
+	"sorsa-etl/internal/failpoint"
+	"sorsa-etl/load/duck"
+	"sorsa-etl/load/merge"
+	"sorsa-etl/load/migrate"
+	"sorsa-etl/load/publish"
 	"sorsa-etl/schemas"
 )
 
-// build is a DuckDB file in the making.
+// build makes a DuckDB file of today's format beside the old one, and swaps it
+// in. A new warehouse, a rebuild and a migration are all this.
 type build struct {
-	*engine
-	folder    Folder
-	published manifest.Manifest
-	path      string
-	// replayed is the file of replayed rows, if there is one.
-	replayed string
+	*Opener
+	// fromOldFile takes the rows from the old file, and not from parquet/.
+	fromOldFile bool
+	amend       func(*merge.Tx) error
+	published   publish.Manifest
 }
 
-func (b *build) run(s *session) error {
-	if err := createTables(s, cmp.Or(b.published.Warehouse, rand.Text()), b.published.Generation); err != nil {
+var errUsersObjects = errors.New("carry over your own tables and views")
+
+func (b *build) replaceFile(ctx context.Context) (err error) {
+	parquet, database, made := b.Folder.Parquet(), b.Folder.database(), b.Folder.path(".tmp/new.duckdb")
+	b.published, err = parquet.Manifest()
+	if err != nil {
 		return err
 	}
-	if b.published.Warehouse != "" {
-		if err := b.fill(s); err != nil {
-			return err
-		}
+	if b.published.Warehouse == "" && parquet.Has(schemas.Users.Name) && !b.fromOldFile {
+		return fmt.Errorf("%s has tables but no %s: put that file back, or move the folder away", parquet, publish.ManifestName)
 	}
-	return s.exec("CHECKPOINT " + catalog)
-}
-
-func (b *build) fill(s *session) error {
-	if err := b.folder.mustHoldTables(b.published); err != nil {
+	err = b.makeFile(ctx, made, exists(database))
+	if errors.Is(err, errUsersObjects) && duck.IsCorruption(err) && !b.fromOldFile {
+		b.damage, err = err, b.makeFile(ctx, made, false)
+	}
+	if err != nil {
 		return err
 	}
-	if b.replayed != "" {
-		if err := b.attach(b.replayed, "replayed", "READ_ONLY"); err != nil {
-			return err
-		}
+	failpoint.Reach(failpoint.BeforeReplacedDB)
+	if err := b.setDamagedAside(); err != nil {
+		return err
 	}
-	for _, table := range schemas.All {
-		if err := b.fillTable(s, table); err != nil {
-			return fmt.Errorf("rebuild %s: %w", table.Name, err)
-		}
+	// A log left by the old file would be replayed into the new one.
+	if err := durable.Remove(database + ".wal"); err != nil {
+		return err
 	}
-	if b.published.Torn || b.replayed != "" {
-		return mendHistory(s)
+	if err := durable.Rename(made, database); err != nil {
+		return err
 	}
-	return nil
+	failpoint.Reach(failpoint.AfterReplacedDB)
+	return durable.Remove(b.Folder.outdated())
 }
 
-func (b *build) fillTable(s *session, table *schemas.Table) error {
-	if !slices.ContainsFunc(b.published.Files, func(f manifest.File) bool { return f.Table == table.Name }) {
-		// The first upload to the bucket was cut before this table.
+// makeFile starts afresh, with the objects that users made in the old file or without.
+func (b *build) makeFile(ctx context.Context, path string, withOld bool) error {
+	if err := errors.Join(durable.Remove(path), durable.Remove(path+".wal")); err != nil {
+		return err
+	}
+	st, err := openStore(b.Folder, b.Folder.temp(), func(st *Store) error {
+		if err := st.Attach(path, duck.Catalog, storageOption); err != nil {
+			return err
+		}
+		if withOld {
+			if err := b.copyUsersObjects(ctx, st); err != nil {
+				return err
+			}
+		}
+		return st.With(ctx, func(s *duck.Session) error { return b.fill(ctx, st, s) })
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(st.Exec("CHECKPOINT "+duck.Catalog), st.Close())
+}
+
+func (b *build) copyUsersObjects(ctx context.Context, st *Store) error {
+	err := b.attach(ctx, st, migrate.Old)
+	if err == nil {
+		err = st.With(ctx, migrate.CopyUsersObjects)
+	}
+	if duck.IsDamage(err) {
+		return fmt.Errorf("%w: %w", errUsersObjects, err)
+	}
+	return err
+}
+
+func (b *build) fill(ctx context.Context, st *Store, s *duck.Session) error {
+	file, source, err := b.source(ctx, st, s)
+	if err != nil {
+		return err
+	}
+	if err := file.createTables(s); err != nil || len(source.Tables) == 0 {
+		return err
+	}
+	if source.Format < schemas.FormatVersion {
+		b.Log.Info("migrating the warehouse", "from_format", source.Format, "to_format", schemas.FormatVersion)
+	}
+	if err := source.Copy(s); err != nil {
+		return err
+	}
+	return merge.NewWriter(s, 0).Write(func(tx *merge.Tx) error {
+		if err := merge.MergeDuplicates(tx); err != nil {
+			return err
+		}
+		if err := source.Upgrade(tx); err != nil {
+			return err
+		}
+		if b.amend != nil {
+			if err := b.amend(tx); err != nil {
+				return err
+			}
+		}
+		if b.amend != nil || b.published.PartlyUploaded {
+			return merge.CompleteHistory(tx)
+		}
+		return nil
+	})
+}
+
+// source returns where the rows come from, and what describes them.
+func (b *build) source(ctx context.Context, st *Store, s *duck.Session) (meta, migrate.Source, error) {
+	if !b.fromOldFile {
+		source, err := b.Folder.Parquet().Source(b.published)
+		return meta{Warehouse: cmp.Or(b.published.Warehouse, rand.Text()), Generation: b.published.Generation}, source, err
+	}
+	// The old file must not need its log, which goes before the swap.
+	file, err := readMeta(ctx, st.Engine, migrate.Old)
+	if err := cmp.Or(err, s.Exec("CHECKPOINT "+migrate.Old)); err != nil {
+		return file, migrate.Source{}, err
+	}
+	source, err := file.source(s, b.published)
+	return file, source, err
+}
+
+// setDamagedAside keeps a file that could not be read in full, for whatever
+// only it holds.
+func (b *build) setDamagedAside() error {
+	database := b.Folder.database()
+	if b.damage == nil || !exists(database) {
 		return nil
 	}
-	if b.replayed != "" && isReplayed(table) {
-		if err := overlay(s, table, b.folder.readTable(table)); err != nil {
-			return err
-		}
-	} else if rows, err := s.number("INSERT INTO " + table.Name + " BY NAME FROM " + b.folder.readTable(table)); err != nil || rows < 2 {
+	aside := database + ".damaged-" + time.Now().UTC().Format("20060102-150405")
+	b.Log.Warn("the old file cannot be read in full, so tables of your own may be missing, and what it had not published will be fetched again",
+		"kept_as", aside, "error", b.damage)
+	b.damage = nil
+	if err := os.Rename(database, aside); err != nil || !exists(database+".wal") {
 		return err
 	}
-	return dropDoubles(s, table)
+	return os.Rename(database+".wal", aside+".wal")
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"sorsa-etl/load/duck"
+	"sorsa-etl/load/merge"
 	"sorsa-etl/schemas"
 )
 
@@ -34,13 +36,14 @@ type List struct {
 
 // NewList stores the targets that produce gives to add.
 func (st *Store) NewList(ctx context.Context, produce func(add func(Listed) error) error) (*List, error) {
-	list := &List{store: st, table: st.scratchName()}
+	list := &List{store: st}
 	var produceErr error
-	err := st.with(ctx, catalog, func(s *session) error {
-		if err := s.exec("CREATE TABLE " + list.table + " (" + schemas.Definitions(listedColumns) + ")"); err != nil {
+	err := st.With(ctx, func(s *duck.Session) error {
+		list.table = s.ScratchName()
+		if err := s.Exec("CREATE TABLE " + list.table + " (" + schemas.Definitions(listedColumns) + ")"); err != nil {
 			return err
 		}
-		return s.insert(list.table, listedColumns, func(yield func(schemas.Row) bool) {
+		return s.Insert(list.table, listedColumns, func(yield func(schemas.Row) bool) {
 			row := make(schemas.Row, len(listedColumns))
 			produceErr = produce(func(l Listed) error {
 				row[0], row[1] = schemas.Text(l.Target), schemas.Text(l.Given)
@@ -86,14 +89,15 @@ type Due struct {
 // Plan works out what is due: unfinished targets first, then those never
 // fetched in the list's order, then the oldest. It uses the list up.
 func (l *List) Plan(ctx context.Context, f Freshness) (*Plan, error) {
-	p := &Plan{store: l.store, kind: f.Kind, named: l.store.scratchName(), due: l.store.scratchName()}
-	err := l.store.read(ctx, func(s *session) error {
-		if err := s.exec(fmt.Sprintf(namedSQL, p.named, l.table), f.Suffix, f.HandleCutoff); err != nil {
+	p := &Plan{store: l.store, kind: f.Kind}
+	err := l.store.Read(ctx, func(s *duck.Session) error {
+		p.named, p.due = s.ScratchName(), s.ScratchName()
+		if err := s.Exec(fmt.Sprintf(namedSQL, p.named, l.table), f.Suffix, f.HandleCutoff); err != nil {
 			return err
 		}
 		return p.findDue(s, f)
 	})
-	return p, cmp.Or(err, l.store.exec("DROP TABLE "+l.table))
+	return p, cmp.Or(err, l.store.Exec("DROP TABLE "+l.table))
 }
 
 // namedSQL puts ids to handles. One is also looked up again when its account has
@@ -122,11 +126,11 @@ WHERE CASE WHEN target = given THEN checked_at IS NULL OR checked_at <= $3
            ELSE unfinished AND NOT unavailable OR resolve OR checked_at IS NULL OR checked_at <= $2 END
 ORDER BY unfinished DESC, checked_at NULLS FIRST, position`
 
-func (p *Plan) findDue(s *session, f Freshness) error {
-	if err := s.exec(fmt.Sprintf(dueSQL, p.due, fmt.Sprintf(checkedSQL, p.named)), f.Kind, f.Cutoff, f.HandleCutoff); err != nil {
+func (p *Plan) findDue(s *duck.Session, f Freshness) error {
+	if err := s.Exec(fmt.Sprintf(dueSQL, p.due, fmt.Sprintf(checkedSQL, p.named)), f.Kind, f.Cutoff, f.HandleCutoff); err != nil {
 		return err
 	}
-	counts, err := s.queryRow(fmt.Sprintf(`SELECT (SELECT count(*) FROM %[1]s), (SELECT count(*) FROM %[2]s),
+	counts, err := queryRow(s, fmt.Sprintf(`SELECT (SELECT count(*) FROM %[1]s), (SELECT count(*) FROM %[2]s),
 		(SELECT count(*) FROM etl.unavailable SEMI JOIN %[1]s USING (target) ANTI JOIN %[2]s USING (target) WHERE kind = $1)`,
 		p.named, p.due), f.Kind)
 	if err != nil {
@@ -142,8 +146,8 @@ func (p *Plan) Each(ctx context.Context, size int, work func([]Due) error) error
 	const readAtOnce = 20_000
 	for from := int64(0); from < p.Due; from += readAtOnce {
 		var rows []schemas.Row
-		err := p.store.with(ctx, catalog, func(s *session) (err error) {
-			rows, err = s.query("SELECT target, given, resolve FROM "+p.due+" WHERE rowid >= $1 AND rowid < $2", from, from+readAtOnce)
+		err := p.store.With(ctx, func(s *duck.Session) (err error) {
+			rows, err = queryRows(s, "SELECT target, given, resolve FROM "+p.due+" WHERE rowid >= $1 AND rowid < $2", from, from+readAtOnce)
 			return err
 		})
 		if err != nil {
@@ -163,7 +167,7 @@ func (p *Plan) Each(ctx context.Context, size int, work func([]Due) error) error
 }
 
 // Close frees the plan's tables.
-func (p *Plan) Close() error { return p.store.exec("DROP TABLE " + p.named + "; DROP TABLE " + p.due) }
+func (p *Plan) Close() error { return p.store.Exec("DROP TABLE " + p.named + "; DROP TABLE " + p.due) }
 
 // Enlist records a plan's targets under a source's name. With exclusive, the
 // source's other targets are marked as no longer listed; they stay, so that the
@@ -172,32 +176,20 @@ func (w *Warehouse) Enlist(p *Plan, source string, exclusive bool) error {
 	table := schemas.Targets
 	const ofSource = " source = $1 AND kind = $2 "
 	inPlan := "target IN (SELECT target FROM " + p.named + ")"
-	return w.write(func(tx *transaction) error {
+	return w.Write(func(tx *merge.Tx) error {
 		toggle := "NOT listed AND " + inPlan
 		if exclusive {
 			toggle = "listed <> (" + inPlan + ")"
 		}
-		if _, err := tx.change(table, "UPDATE etl.targets SET listed = NOT listed WHERE"+ofSource+"AND "+toggle, source, p.kind); err != nil {
+		if _, err := tx.Change(table, "UPDATE etl.targets SET listed = NOT listed WHERE"+ofSource+"AND "+toggle, source, p.kind); err != nil {
 			return err
 		}
-		before, err := tx.sizes.grow(tx.session, table, 0)
-		if err != nil {
-			return err
-		}
-		added, err := tx.number(fmt.Sprintf(`INSERT INTO etl.targets
-			SELECT $1, $2, target, true, NULL, NULL, (%[2]d + row_number() OVER () - 1) // %[3]d FROM (
+		_, err := tx.InsertQuery(table, fmt.Sprintf(`SELECT $1 AS source, $2 AS kind, target, true AS listed FROM (
 				SELECT target FROM (
 					SELECT target FROM %[1]s WHERE given IS NULL
 					UNION ALL
 					SELECT DISTINCT target FROM %[1]s WHERE given IS NOT NULL AND target NOT IN (SELECT target FROM %[1]s WHERE given IS NULL)
-				) ANTI JOIN (FROM etl.targets WHERE %[4]s) USING (target))`, p.named, before, table.PartRows, ofSource), source, p.kind)
-		if err != nil || added == 0 {
-			return err
-		}
-		for number := before / table.PartRows; number <= (before+added-1)/table.PartRows; number++ {
-			tx.dirty[part{table, number}] = true
-		}
-		_, err = tx.sizes.grow(tx.session, table, added)
+				) ANTI JOIN (FROM etl.targets WHERE %[2]s) USING (target))`, p.named, ofSource), source, p.kind)
 		return err
 	})
 }

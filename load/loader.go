@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"sorsa-etl/internal/failpoint"
 	"sorsa-etl/load/archive"
+	"sorsa-etl/load/merge"
 	"sorsa-etl/schemas"
 )
 
@@ -19,7 +22,8 @@ type Page struct {
 	// Response is nil for a page that only changes state.
 	Response *archive.Response
 	Changes  []schemas.Change
-	End      *ListEnd
+	// Step, if set, runs after the changes of every page that shares its commit.
+	Step merge.Step
 	// Committed, if set, is closed once this page and all before it are durable.
 	Committed chan<- struct{}
 }
@@ -34,15 +38,28 @@ const maxBatchBytes = 28_000_000
 // batch is the pages of one transaction.
 type batch struct {
 	spool   *archive.Writer
-	changes changeSet
-	ends    []ListEnd
+	changes merge.Batch
+	steps   []merge.Step
 	waiting []chan<- struct{}
+}
+
+// loader gathers pages into batches, and commits them.
+type loader struct {
+	store  *Store
+	writer *merge.Writer
+	// finished is set once Load has returned.
+	finished atomic.Bool
+	// inBulk says which checkpoint threshold is set.
+	inBulk bool
+
+	counting sync.Mutex
+	loaded   merge.Counts
 }
 
 // Load commits pages in order until the channel closes. It commits a batch when
 // it is full or maxWait old; with a maxWait of 0, only when it is full.
-func (w *Warehouse) Load(pages <-chan Page, maxWait time.Duration) error {
-	defer w.finishedLoading.Store(true)
+func (l *loader) Load(pages <-chan Page, maxWait time.Duration) error {
+	defer l.finished.Store(true)
 	batches := make(chan *batch)
 	if maxWait == 0 {
 		// A spare batch keeps the transformers busy during a checkpoint. A run that
@@ -52,11 +69,14 @@ func (w *Warehouse) Load(pages <-chan Page, maxWait time.Duration) error {
 	stages, failed := errgroup.WithContext(context.Background())
 	stages.Go(func() error {
 		defer close(batches)
-		return w.collect(failed, pages, batches, maxWait)
+		return l.collect(failed, pages, batches, maxWait)
 	})
 	stages.Go(func() error {
 		for b := range batches {
-			if err := w.commit(b); err != nil {
+			if err := l.setBulk(maxWait == 0 || b.changes.Bytes >= maxBatchBytes/2); err != nil {
+				return err
+			}
+			if err := l.commit(b); err != nil {
 				return err
 			}
 		}
@@ -65,7 +85,7 @@ func (w *Warehouse) Load(pages <-chan Page, maxWait time.Duration) error {
 	return stages.Wait()
 }
 
-func (w *Warehouse) collect(failed context.Context, pages <-chan Page, batches chan<- *batch, maxWait time.Duration) error {
+func (l *loader) collect(failed context.Context, pages <-chan Page, batches chan<- *batch, maxWait time.Duration) error {
 	var (
 		b       *batch
 		overdue <-chan time.Time
@@ -87,14 +107,15 @@ func (w *Warehouse) collect(failed context.Context, pages <-chan Page, batches c
 				continue
 			}
 			if b == nil {
-				if b = new(batch); maxWait > 0 {
+				b = new(batch)
+				if maxWait > 0 {
 					overdue = time.After(maxWait)
 				}
 			}
-			if err := w.add(b, page); err != nil {
+			if err := l.add(b, page); err != nil {
 				return err
 			}
-			if b.changes.size >= maxBatchBytes {
+			if b.changes.Bytes >= maxBatchBytes {
 				in = nil
 			}
 			if in == nil || page.Committed != nil {
@@ -105,10 +126,10 @@ func (w *Warehouse) collect(failed context.Context, pages <-chan Page, batches c
 	return nil
 }
 
-func (w *Warehouse) add(b *batch, page Page) (err error) {
-	b.changes.add(page.Changes...)
-	if page.End != nil {
-		b.ends = append(b.ends, *page.End)
+func (l *loader) add(b *batch, page Page) (err error) {
+	b.changes.Add(page.Changes...)
+	if page.Step != nil {
+		b.steps = append(b.steps, page.Step)
 	}
 	if page.Committed != nil {
 		b.waiting = append(b.waiting, page.Committed)
@@ -117,23 +138,31 @@ func (w *Warehouse) add(b *batch, page Page) (err error) {
 		return nil
 	}
 	if b.spool == nil {
-		if b.spool, err = w.archive.Spool(page.Response.ID); err != nil {
+		b.spool, err = l.store.Archive().Spool(page.Response.ID)
+		if err != nil {
 			return err
 		}
 	}
 	return b.spool.Add(*page.Response)
 }
 
+// setBulk makes checkpoints rarer in bulk, so that a growing row group is
+// compressed less often. At a key's pace they stay short, since each holds up the
+// record of spend.
+func (l *loader) setBulk(bulk bool) error {
+	if bulk == l.inBulk {
+		return nil
+	}
+	l.inBulk = bulk
+	if bulk {
+		return l.store.Exec("SET checkpoint_threshold = '64MB'")
+	}
+	return l.store.Exec("SET checkpoint_threshold = '16MiB'")
+}
+
 // commit stores the responses first, so that no row lacks its source. They go to
 // disk while the rows are merged.
-func (w *Warehouse) commit(b *batch) error {
-	if b.changes.size >= maxBatchBytes/2 {
-		// In bulk, rarer checkpoints compress a growing row group less often. At a key's
-		// pace they stay short, since each holds up the record of spend.
-		if err := w.exec("SET checkpoint_threshold = '64MB'"); err != nil {
-			return err
-		}
-	}
+func (l *loader) commit(b *batch) error {
 	var sealing errgroup.Group
 	if b.spool != nil {
 		sealing.Go(func() error {
@@ -142,42 +171,42 @@ func (w *Warehouse) commit(b *batch) error {
 			return b.spool.Seal()
 		})
 	}
-	var counts Counts
-	err := w.write(func(tx *transaction) error {
-		counts = tx.counts
-		if err := tx.applySet(&b.changes); err != nil {
+	var counts merge.Counts
+	err := l.writer.Write(func(tx *merge.Tx) error {
+		counts = tx.Counts
+		if err := tx.MergeBatch(&b.changes); err != nil {
 			return err
 		}
-		for _, end := range b.ends {
-			if err := tx.endSpells(end, time.UnixMicro(w.NextID())); err != nil {
+		for _, step := range b.steps {
+			if err := step.Apply(tx); err != nil {
 				return err
 			}
 		}
 		defer failpoint.Reach(failpoint.BeforeCommit)
 		return sealing.Wait()
 	})
-	if err = cmp.Or(err, sealing.Wait()); err != nil {
+	if err := cmp.Or(err, sealing.Wait()); err != nil {
 		return err
 	}
 	failpoint.Reach(failpoint.AfterCommit)
-	w.addLoaded(counts)
+	l.addLoaded(counts)
 	for _, waiter := range b.waiting {
 		close(waiter)
 	}
 	return nil
 }
 
-func (w *Warehouse) addLoaded(counts Counts) {
-	w.counting.Lock()
-	defer w.counting.Unlock()
+func (l *loader) addLoaded(counts merge.Counts) {
+	l.counting.Lock()
+	defer l.counting.Unlock()
 	for table, count := range counts {
-		w.loaded.add(table, count)
+		l.loaded.Add(table, count)
 	}
 }
 
 // Loaded returns what Load has committed so far.
-func (w *Warehouse) Loaded() Counts {
-	w.counting.Lock()
-	defer w.counting.Unlock()
-	return maps.Clone(w.loaded)
+func (l *loader) Loaded() merge.Counts {
+	l.counting.Lock()
+	defer l.counting.Unlock()
+	return maps.Clone(l.loaded)
 }

@@ -1,66 +1,65 @@
 package load
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
+	"context"
 	"fmt"
-	"strings"
+	"slices"
 
+	"sorsa-etl/load/duck"
+	"sorsa-etl/load/migrate"
+	"sorsa-etl/load/publish"
 	"sorsa-etl/schemas"
 )
 
-// These two tables describe the DuckDB file itself, so they are not published.
-const bookkeepingDDL = `
-CREATE TABLE etl.meta (format_version BIGINT, warehouse VARCHAR, generation BIGINT, views VARCHAR);
-COMMENT ON TABLE etl.meta IS 'One row that describes this file.';
-COMMENT ON COLUMN etl.meta.format_version IS 'The layout of the warehouse. A program refuses one newer than its own.';
-COMMENT ON COLUMN etl.meta.warehouse IS 'A random id that parquet/manifest.json shares.';
-COMMENT ON COLUMN etl.meta.generation IS 'The last publish that this file began.';
-COMMENT ON COLUMN etl.meta.views IS 'A hash of the views, which are made again when it changes.';
-CREATE TABLE etl.unpublished (commit_id BIGINT, table_name VARCHAR, part BIGINT);
-COMMENT ON TABLE etl.unpublished IS 'One row for each Parquet file that a commit has left behind.';
-COMMENT ON COLUMN etl.unpublished.commit_id IS 'The commit.';
-COMMENT ON COLUMN etl.unpublished.table_name IS 'The table.';
-COMMENT ON COLUMN etl.unpublished.part IS 'The number of the file.';
-`
-
-var bookkeepingTables = []string{"etl.meta", "etl.unpublished"}
-
+// meta is the row of etl.meta.
 type meta struct {
-	warehouse  string
-	generation int64
-	views      string
+	FormatVersion int
+	Warehouse     string
+	Generation    int64
+	Views         string
 }
 
-func readMeta(s *session) (meta, error) {
-	version, err := s.number("SELECT format_version FROM etl.meta")
-	if err != nil {
-		return meta{}, fmt.Errorf("sorsa.duckdb is not a sorsa-etl warehouse: %w", err)
-	}
-	if err := checkFormat(version); err != nil {
-		return meta{}, err
-	}
-	row, err := s.queryRow("SELECT warehouse, generation, views FROM etl.meta")
-	if err != nil {
-		return meta{}, err
-	}
-	return meta{warehouse: row[0].Text, generation: row[1].Int, views: row[2].Text}, nil
-}
-
-// createTables makes every table and view, empty.
-func createTables(s *session, warehouse string, generation int64) error {
-	var ddl strings.Builder
-	ddl.WriteString("CREATE SCHEMA IF NOT EXISTS etl;" + bookkeepingDDL)
-	for _, table := range schemas.All {
-		ddl.WriteString(table.DDL())
-	}
-	ddl.WriteString(schemas.ViewsDDL())
-	return s.transact(func() error {
-		return s.exec(ddl.String()+"INSERT INTO etl.meta VALUES ($1, $2, $3, $4)", schemas.FormatVersion, warehouse, generation, viewsDigest())
+func readMeta(ctx context.Context, engine *duck.Engine, catalog string) (m meta, err error) {
+	err = engine.With(ctx, func(s *duck.Session) (err error) {
+		// Only this column is sure to be in a newer format.
+		format, err := s.Number("SELECT format_version FROM " + catalog + ".etl.meta")
+		if err != nil {
+			return fmt.Errorf("sorsa.duckdb is not a sorsa-etl warehouse: %w", err)
+		}
+		if err := migrate.Check(int(format)); err != nil {
+			return err
+		}
+		m, err = duck.One[meta](s, "FROM "+catalog+".etl.meta")
+		return err
 	})
+	return m, err
 }
 
-func viewsDigest() string {
-	sum := sha256.Sum256([]byte(schemas.ViewsDDL()))
-	return hex.EncodeToString(sum[:8])
+// isBehind reports whether the file is an old copy of what was published.
+func (m meta) isBehind(published publish.Manifest) bool {
+	return m.Warehouse == published.Warehouse && m.Generation < published.Generation
+}
+
+// source returns the tables of the file, which is attached as migrate.Old.
+func (m meta) source(s *duck.Session, published publish.Manifest) (migrate.Source, error) {
+	var tables []string
+	for _, file := range published.Files {
+		tables = append(tables, file.Table)
+	}
+	return migrate.OldFile(s, m.FormatVersion, tables)
+}
+
+// createTables makes every table and view of today's format, empty.
+func (m meta) createTables(s *duck.Session) error {
+	ddl := "CREATE SCHEMA IF NOT EXISTS etl;"
+	for _, table := range slices.Concat(schemas.Bookkeeping, schemas.All) {
+		ddl += table.DDL()
+	}
+	m.FormatVersion, m.Views = schemas.FormatVersion, schemas.Digest()
+	return s.Transact(func() error {
+		if err := s.Exec(ddl + schemas.ViewsDDL()); err != nil {
+			return err
+		}
+		return s.Insert(schemas.Meta.Name, schemas.Meta.Columns, slices.Values([]schemas.Row{schemas.Put(schemas.Meta, m).Row}))
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"sorsa-etl/internal/interval"
+	"sorsa-etl/load/duck"
 	"sorsa-etl/schemas"
 )
 
@@ -92,8 +93,8 @@ type RunStatus struct {
 
 // Status reads where the warehouse stands at now.
 func (st *Store) Status(ctx context.Context, now time.Time) (status Status, err error) {
-	err = st.read(ctx, func(s *session) error {
-		r := &statusReader{session: s}
+	err = st.Read(ctx, func(s *duck.Session) error {
+		r := &statusReader{Session: s}
 		status = Status{
 			Warehouse: string(st.Folder), Rows: r.rowCounts(), Sources: r.sources(now), Unfinished: r.unfinished(),
 			Unavailable: r.unavailable(), Spend: r.spend(now), Runs: r.runs(),
@@ -109,7 +110,7 @@ func (st *Store) Status(ctx context.Context, now time.Time) (status Status, err 
 
 // statusReader stops querying at its first error.
 type statusReader struct {
-	*session
+	*duck.Session
 	err error
 }
 
@@ -119,7 +120,7 @@ func readAll[T any](r *statusReader, convert func(schemas.Row) T, query string, 
 		return all
 	}
 	var rows []schemas.Row
-	rows, r.err = r.query(query, args...)
+	rows, r.err = queryRows(r.Session, query, args...)
 	for _, row := range rows {
 		all = append(all, convert(row))
 	}
@@ -128,7 +129,7 @@ func readAll[T any](r *statusReader, convert func(schemas.Row) T, query string, 
 
 func (r *statusReader) count(table *schemas.Table) (n int64) {
 	if r.err == nil {
-		n, r.err = r.number("SELECT count(*) FROM " + table.Name)
+		n, r.err = r.Number("SELECT count(*) FROM " + table.Name)
 	}
 	return n
 }
@@ -216,8 +217,8 @@ func (r *statusReader) runs() []RunStatus {
 
 // FirstRun returns when the first run started, and whether every run had this command.
 func (st *Store) FirstRun(ctx context.Context, command string) (startedAt time.Time, only bool, err error) {
-	err = st.read(ctx, func(s *session) error {
-		row, err := s.queryRow("SELECT min(started_at), coalesce(bool_and(command = $1), true) FROM etl.runs", command)
+	err = st.Read(ctx, func(s *duck.Session) error {
+		row, err := queryRow(s, "SELECT min(started_at), coalesce(bool_and(command = $1), true) FROM etl.runs", command)
 		if err == nil {
 			startedAt, only = row[0].Time(), row[1].Bool()
 		}

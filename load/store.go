@@ -1,21 +1,28 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
+	"strings"
 	"time"
+
+	"sorsa-etl/load/archive"
+	"sorsa-etl/load/duck"
+	"sorsa-etl/load/migrate"
+	"sorsa-etl/load/publish"
+	"sorsa-etl/schemas"
 )
 
 // Store reads a warehouse.
 type Store struct {
-	*engine
+	*duck.Engine
 	Folder Folder
 	// FromParquet is set when the DuckDB file could not be used.
 	FromParquet *Fallback
-	// stalled is the state of the last read, which is not waited out again.
-	stalled publishState
+	// stalled is the progress at the last read, which is not waited out again.
+	stalled publish.Progress
 }
 
 // Fallback says why a Store reads parquet/, and how fresh that is.
@@ -25,95 +32,96 @@ type Fallback struct {
 	PublishedAt time.Time
 }
 
-// OpenReadOnly opens a warehouse without changing it. While another process
-// holds the DuckDB file, it reads parquet/ instead.
+// OpenReadOnly opens a warehouse of any format without changing it. While another
+// process holds the DuckDB file, it reads parquet/ instead.
 func OpenReadOnly(ctx context.Context, folder Folder) (*Store, error) {
 	if err := folder.MustExist(); err != nil {
 		return nil, err
 	}
-	return openStore(folder, func(store *Store) error { return store.attachReadOnly(ctx) })
+	return openStore(folder, os.TempDir(), func(st *Store) error { return st.attachReadOnly(ctx) })
 }
 
 // OpenEmpty returns a store with no rows, in memory.
 func OpenEmpty(ctx context.Context, folder Folder) (*Store, error) {
-	return openStore(folder, func(store *Store) error { return store.inMemory(ctx, createEmptyTables) })
+	return openStore(folder, os.TempDir(), func(st *Store) error { return st.inMemory(ctx, migrate.Source{}.Show) })
 }
 
-func createEmptyTables(s *session) error { return createTables(s, "", 0) }
-
-func openStore(folder Folder, attach func(*Store) error) (*Store, error) {
-	e, err := startEngine(os.TempDir())
+func openStore(folder Folder, tempDir string, attach func(*Store) error) (*Store, error) {
+	engine, err := duck.Start(tempDir)
 	if err != nil {
 		return nil, err
 	}
-	store := &Store{engine: e, Folder: folder}
-	if err := attach(store); err != nil {
-		return nil, errors.Join(err, e.close())
+	st := &Store{Engine: engine, Folder: folder}
+	if err := attach(st); err != nil {
+		return nil, errors.Join(err, st.Close())
 	}
-	return store, nil
+	return st, nil
 }
 
 func (st *Store) attachReadOnly(ctx context.Context) error {
 	const outOfDate = "sorsa.duckdb is missing or out of date, which `sorsa-etl rebuild` mends"
 	// Read first: a run may publish until the file is attached. The tables do not
 	// need a manifest that is merely damaged.
-	published, err := st.Folder.published()
-	if errors.Is(err, ErrNewerFormat) {
+	published, err := st.Folder.Parquet().Manifest()
+	if errors.Is(err, migrate.ErrNewerFormat) {
 		return err
 	}
-	if !exists(st.Folder.database()) || exists(st.Folder.outdated()) {
+	if !st.Folder.hasUsableDatabase() {
 		return st.attachParquet(ctx, outOfDate)
 	}
-	err = st.attachFile(st.Folder.database(), catalog, "READ_ONLY")
-	if _, held := errors.AsType[*HeldError](err); held {
+	err = st.Attach(st.Folder.database(), duck.Catalog, "READ_ONLY")
+	if IsHeld(err) {
 		return st.attachParquet(ctx, "another process is writing sorsa.duckdb")
 	}
 	if err != nil {
-		return fmt.Errorf("open sorsa.duckdb: %w; %w", err, ErrUnreadable)
+		return ExplainDamage("open", err)
 	}
-	var file meta
-	err = st.with(ctx, catalog, func(s *session) (err error) {
-		file, err = readMeta(s)
+	file, err := readMeta(ctx, st.Engine, duck.Catalog)
+	switch {
+	case err != nil:
 		return err
+	case file.isBehind(published):
+		return st.attachParquet(ctx, outOfDate)
+	case file.FormatVersion == schemas.FormatVersion:
+		return nil
+	}
+	if err := st.Exec("ALTER DATABASE " + duck.Catalog + " SET ALIAS TO " + migrate.Old); err != nil {
+		return err
+	}
+	return st.inMemory(ctx, func(s *duck.Session) error {
+		source, err := file.source(s, published)
+		if err := cmp.Or(err, migrate.ShowUsersObjects(s)); err != nil {
+			return err
+		}
+		return ExplainDamage("read", source.Show(s))
 	})
-	if err != nil || file.warehouse != published.Warehouse || file.generation >= published.Generation {
-		return err
-	}
-	return st.attachParquet(ctx, outOfDate)
 }
 
 func (st *Store) attachParquet(ctx context.Context, because string) error {
-	published, err := st.Folder.published()
+	published, err := st.Folder.Parquet().Manifest()
+	if err != nil {
+		return err
+	}
+	// If the first run has not published yet, all that can be said is: no rows.
+	source, err := st.Folder.Parquet().Source(published)
 	if err != nil {
 		return err
 	}
 	st.FromParquet = &Fallback{Reason: because, PublishedAt: published.PublishedAt}
-	if published.Warehouse == "" {
-		// The first run has not published yet, so all that can be said is: no rows.
-		return st.inMemory(ctx, createEmptyTables)
-	}
-	if err := st.Folder.mustHoldTables(published); err != nil {
-		return err
-	}
-	return st.repeatIfPublished(func() error {
-		return st.inMemory(ctx, func(s *session) error { return st.Folder.createParquetViews(s, st.Folder.Parquet()) })
-	})
+	return st.repeatIfPublished(func() error { return st.inMemory(ctx, source.Show) })
 }
 
-func (st *Store) inMemory(ctx context.Context, create func(*session) error) error {
+func (st *Store) inMemory(ctx context.Context, create func(*duck.Session) error) error {
 	// ATTACH OR REPLACE would keep what is attached under the same path.
-	if err := st.exec("DETACH DATABASE IF EXISTS " + catalog + "; ATTACH ':memory:' AS " + catalog); err != nil {
+	if err := st.Exec("DETACH DATABASE IF EXISTS " + duck.Catalog + "; ATTACH ':memory:' AS " + duck.Catalog); err != nil {
 		return err
 	}
-	return st.with(ctx, catalog, create)
+	return st.With(ctx, create)
 }
 
-// Close closes the store.
-func (st *Store) Close() error { return st.close() }
-
-// read runs work, which may be repeated, on a session of its own.
-func (st *Store) read(ctx context.Context, work func(*session) error) error {
-	return st.repeatIfPublished(func() error { return st.with(ctx, catalog, work) })
+// Read runs work, which may be repeated, on a session of its own.
+func (st *Store) Read(ctx context.Context, work func(*duck.Session) error) error {
+	return st.repeatIfPublished(func() error { return st.With(ctx, work) })
 }
 
 // repeatIfPublished runs a read of parquet/ again if files were replaced under
@@ -124,42 +132,52 @@ func (st *Store) repeatIfPublished(read func() error) error {
 	}
 	const tries = 10
 	for range tries {
-		before := st.Folder.awaitMoves(st.stalled)
+		before := st.Folder.Parquet().AwaitMoves(st.stalled)
 		err := read()
-		if st.Folder.publishState() == before {
-			st.FromParquet.PublishedAt, st.stalled = before.publishedAt, before
+		if st.Folder.Parquet().Progress() == before {
+			st.FromParquet.PublishedAt, st.stalled = before.PublishedAt, before
 			return err
 		}
 	}
 	return errors.New("parquet/ was published again during each try: repeat this between runs")
 }
 
-type publishState struct {
-	publishedAt time.Time
-	// unmoved counts the files that a publish has yet to move into place.
-	unmoved int
+// Columns checks a user's query without running it, and returns its columns.
+func (st *Store) Columns(ctx context.Context, query string) (columns []duck.Column, err error) {
+	err = st.readQuery(ctx, query, func(s *duck.Session) (err error) {
+		columns, err = duck.Describe(s, query)
+		return err
+	})
+	return columns, err
 }
 
-func (f Folder) publishState() (state publishState) {
-	if exists(f.stagedManifest()) {
-		staged, _ := os.ReadDir(f.staging())
-		state.unmoved = max(1, len(staged))
-	}
-	published, _ := f.published()
-	state.publishedAt = published.PublishedAt
-	return state
+// Query runs a user's SELECT, and keeps at most this many rows; 0 is all.
+func (st *Store) Query(ctx context.Context, query string, most int64) (result *duck.Result, err error) {
+	err = st.readQuery(ctx, query, func(s *duck.Session) (err error) {
+		result, err = duck.Query(s, query, most)
+		return err
+	})
+	return result, err
 }
 
-// awaitMoves waits while a publish is moving files. One that has stopped was
-// killed, and then the files are read as they are: whole, and data before state.
-func (f Folder) awaitMoves(stalled publishState) publishState {
-	const patience = 3 * time.Second
-	state, since := f.publishState(), time.Now()
-	for state.unmoved > 0 && state != stalled && time.Since(since) < patience {
-		time.Sleep(10 * time.Millisecond)
-		if next := f.publishState(); next != state {
-			state, since = next, time.Now()
+// readQuery is Read for a user's query, which may name the archive. Only Parquet
+// holds that.
+func (st *Store) readQuery(ctx context.Context, query string, work func(*duck.Session) error) error {
+	return duck.ExplainQuery(ctx, st.Read(ctx, func(s *duck.Session) error {
+		if !strings.Contains(strings.ToLower(query), schemas.Responses.Name) {
+			return work(s)
 		}
-	}
-	return state
+		ddl := "CREATE TEMP VIEW " + publish.View(schemas.Responses, st.Folder.Parquet())
+		files, err := st.Archive().Files()
+		if len(files) == 0 {
+			ddl = "CREATE TEMP TABLE responses (" + schemas.Definitions(schemas.Responses.Columns) + ")"
+		}
+		if err := cmp.Or(err, s.Exec(ddl)); err != nil {
+			return err
+		}
+		return work(s)
+	}))
 }
+
+// Archive returns the stored responses.
+func (st *Store) Archive() archive.Archive { return archive.In(string(st.Folder.Parquet())) }

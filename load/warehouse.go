@@ -1,156 +1,139 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"sorsa-etl/load/archive"
+	"sorsa-etl/load/duck"
+	"sorsa-etl/load/merge"
+	"sorsa-etl/load/publish"
 	"sorsa-etl/schemas"
 )
-
-// Options tune a Warehouse.
-type Options struct {
-	Log *slog.Logger
-	// ViewsRoot is where the readers of views.duckdb see parquet/, if elsewhere.
-	ViewsRoot string
-}
 
 // Warehouse is a locked warehouse, open for writing.
 type Warehouse struct {
 	*Store
+	*merge.Writer
+	*loader
 	options Options
-	archive archive.Archive
-	sizes   sizes
-
-	writing sync.Mutex
-	writer  *session
-
-	publishing      sync.Mutex
-	finishedLoading atomic.Bool
-
-	counting sync.Mutex
-	loaded   Counts
-	lastID   int64
+	// opener is set if the warehouse owns the lock and the destinations.
+	opener     *Opener
+	publishing sync.Mutex
 }
 
-// storageOptions are how the DuckDB file is attached for writing. A row group as
-// large as a Parquet part is half of DuckDB's usual, and cheaper to rewrite.
-var storageOptions = []string{"ROW_GROUP_SIZE 61440"}
-
-// Open opens the locked warehouse. It makes a new one in an empty folder, and
-// rebuilds the DuckDB file first if that is missing or older than parquet/.
-func (l *Lock) Open(ctx context.Context, options Options) (*Warehouse, error) {
-	if err := l.Folder.finishPublish(); err != nil {
-		return nil, err
-	}
-	if exists(l.Folder.database()) && !exists(l.Folder.outdated()) {
-		w, err := l.openFile(ctx, options)
-		if !errors.Is(err, errBehindParquet) {
-			return w, err
+func openWarehouse(options Options, attach func(*Store) error) (*Warehouse, error) {
+	w := &Warehouse{options: options}
+	_, err := openStore(options.Folder, options.Folder.temp(), func(st *Store) error {
+		if err := attach(st); err != nil {
+			return err
 		}
-	}
-	if l.Folder.Exists() {
-		options.Log.Info("making sorsa.duckdb from parquet/, which is newer")
-	}
-	if err := l.replaceDatabase(ctx, options.Log, ""); err != nil {
-		return nil, err
-	}
-	return l.openFile(ctx, options)
-}
-
-var errBehindParquet = errors.New("sorsa.duckdb is older than parquet/")
-
-func (l *Lock) openFile(ctx context.Context, options Options) (w *Warehouse, err error) {
-	e, err := startEngine(l.Folder.temp())
+		lastID, err := st.Archive().LastID()
+		if err := cmp.Or(err, st.Archive().Prepare(), st.LimitForLoading()); err != nil {
+			return err
+		}
+		session, err := st.Session(context.Background())
+		w.Store, w.Writer = st, merge.NewWriter(session, lastID)
+		w.loader = &loader{store: st, writer: w.Writer, loaded: make(merge.Counts)}
+		return err
+	})
 	if err != nil {
 		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, e.close())
-		}
-	}()
-	if err := l.attachDatabase(ctx, e, catalog); err != nil {
-		return nil, err
-	}
-	if w, err = newWarehouse(e, l.Folder, options); err != nil {
-		return nil, err
-	}
-	if err := w.resume(); err != nil {
-		return nil, errors.Join(err, w.writer.close())
 	}
 	return w, nil
 }
 
-// ErrUnreadable means that DuckDB cannot open the warehouse's file.
-var ErrUnreadable = errors.New("if the file is damaged, `sorsa-etl rebuild` makes it again from parquet/")
-
-func (l *Lock) attachDatabase(ctx context.Context, e *engine, name string) error {
-	err := l.waiting.retry(ctx, func() error { return e.attachFile(l.Folder.database(), name, storageOptions...) })
-	if !isDamage(err) {
+// Close undoes Open. It does not publish.
+func (w *Warehouse) Close() error {
+	err := errors.Join(w.Writer.Close(), w.Store.Close())
+	if w.opener == nil {
 		return err
 	}
-	return fmt.Errorf("open sorsa.duckdb: %w; %w", err, ErrUnreadable)
+	return cmp.Or(err, w.opener.Close())
 }
 
-func newWarehouse(e *engine, folder Folder, options Options) (*Warehouse, error) {
-	// The transformers keep the other cores busy, and a DuckDB thread that waits
-	// for another spins.
-	if err := e.exec(fmt.Sprintf("SET memory_limit = '%s'; SET threads = %d", writerMemory, max(1, threads()/2))); err != nil {
-		return nil, err
+var errUpload = errors.New("nothing is lost, and the next run uploads it again")
+
+// Publish brings parquet/, views.duckdb and then each destination up to date. It
+// can run beside Load.
+func (w *Warehouse) Publish() error {
+	w.publishing.Lock()
+	defer w.publishing.Unlock()
+	err := publish.Parquet(w.Writer, w.Folder.Parquet(), func() {
+		if w.finished.Load() {
+			// Close would do this on one core, and still does if it fails here.
+			_ = w.Exec("CHECKPOINT " + duck.Catalog)
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("publish Parquet: %w", err)
 	}
-	writer, err := e.session(context.Background(), catalog)
+	if err := publish.Views(w.Engine, w.Folder.Parquet(), w.options.ViewsRoot, w.Folder.temp()); err != nil || w.opener == nil {
+		return err
+	}
+	// One that is down holds no other back.
+	for _, destination := range w.options.Destinations {
+		if pushErr := destination.Push(context.Background(), w.Folder.Parquet()); pushErr != nil {
+			err = errors.Join(err, fmt.Errorf("%w; %w", pushErr, errUpload))
+		}
+	}
+	return err
+}
+
+// publishInterval is how far Parquet can fall behind during a run.
+const publishInterval = 2 * time.Minute
+
+// StartPublishing keeps Parquet close behind the tables until stop, which waits
+// for a publish that has begun. It begins with what a killed run or a migration
+// left unpublished. With a destination it does that before it returns, which
+// proves that the destination can be written before anything is spent.
+func (w *Warehouse) StartPublishing() (stop func(), err error) {
+	behind, err := w.isUnpublished()
+	if err == nil && len(w.options.Destinations) > 0 {
+		behind, err = false, w.Publish()
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &Warehouse{
-		Store: &Store{engine: e, Folder: folder}, options: options, archive: archive.In(folder.Parquet()),
-		sizes: sizes{rows: make(map[*schemas.Table]int64)}, writer: writer, loaded: make(Counts),
+	stopping := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		if behind {
+			w.publishInBackground()
+		}
+		for {
+			select {
+			case <-stopping:
+				return
+			case <-time.After(publishInterval):
+				w.publishInBackground()
+			}
+		}
+	})
+	return func() {
+		close(stopping)
+		running.Wait()
 	}, nil
 }
 
-// resume checks that the file and parquet/ belong together, and readies both.
-func (w *Warehouse) resume() error {
-	meta, err := readMeta(w.writer)
-	if err != nil {
-		return err
-	}
-	published, err := w.Folder.published()
-	switch {
+func (w *Warehouse) publishInBackground() {
+	switch err := w.Publish(); {
+	case errors.Is(err, errUpload) && !errors.Is(err, publish.ErrLeaseLost):
+		w.options.Log.Warn("will upload again later", "error", err)
 	case err != nil:
-		return err
-	case published.Warehouse != "" && published.Warehouse != meta.warehouse:
-		return fmt.Errorf("sorsa.duckdb and parquet/ in %s come from different warehouses: move one of them away", w.Folder)
-	case published.Generation > meta.generation:
-		return errBehindParquet
+		w.options.Stop(err)
 	}
-	if err := w.archive.Prepare(); err != nil {
-		return err
-	}
-	if w.lastID, err = w.archive.LastID(); err != nil || meta.views == viewsDigest() {
-		return err
-	}
-	return w.writer.transact(func() error {
-		return w.writer.exec(schemas.ViewsDDL() + "UPDATE etl.meta SET views = " + schemas.Literal(viewsDigest()))
+}
+
+func (w *Warehouse) isUnpublished() (behind bool, err error) {
+	err = w.With(context.Background(), func(s *duck.Session) error {
+		published, manifestErr := w.Folder.Parquet().Manifest()
+		marks, err := s.Number("SELECT count(*) FROM etl.unpublished")
+		behind = marks > 0 || published.Format < schemas.FormatVersion
+		return cmp.Or(manifestErr, err)
 	})
+	return behind, err
 }
-
-// Close closes the DuckDB file. It does not publish.
-func (w *Warehouse) Close() error { return errors.Join(w.writer.close(), w.Store.Close()) }
-
-// NextID returns the time in microseconds, but always more than it or the
-// archive has given before, whatever happens to the clock.
-func (w *Warehouse) NextID() int64 {
-	w.counting.Lock()
-	defer w.counting.Unlock()
-	w.lastID = max(w.lastID+1, time.Now().UnixMicro())
-	return w.lastID
-}
-
-// Archive returns the stored responses.
-func (w *Warehouse) Archive() archive.Archive { return w.archive }

@@ -91,7 +91,11 @@ func (in *input) invalid(where string, err error) {
 // queryColumn checks the source's SQL without running it, and returns the column
 // that holds the targets.
 func (in *input) queryColumn(ctx context.Context) (string, error) {
-	names, types, err := in.store.Columns(ctx, in.source.SQL)
+	columns, err := in.store.Columns(ctx, in.source.SQL)
+	var names, types []string
+	for _, column := range columns {
+		names, types = append(names, column.Name), append(types, column.Type)
+	}
 	if err != nil {
 		return "", fmt.Errorf("sql: %w", err)
 	}

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 
 	"sorsa-etl/load"
 	"sorsa-etl/load/archive"
+	"sorsa-etl/load/repair"
 	"sorsa-etl/transform"
 )
 
@@ -22,37 +22,20 @@ func Rebuild(ctx context.Context, job Job, env Environment, replay bool) (replay
 			return err
 		}
 	}
-	err = withExisting(ctx, job, env, func(lock *load.Lock) error {
-		return lock.Rebuild(ctx, load.Options{Log: env.Log, ViewsRoot: job.ViewsRoot}, loadResponses)
-	})
+	options, err := loadOptions(job, env)
+	if err == nil {
+		err = repair.Rebuild(ctx, options, loadResponses)
+	}
 	return replayed, err
 }
 
 // Repair writes again the Parquet files that differ from the tables.
 func Repair(ctx context.Context, job Job, env Environment) error {
-	return withExisting(ctx, job, env, func(lock *load.Lock) error {
-		w, err := lock.Open(ctx, load.Options{Log: env.Log, ViewsRoot: job.ViewsRoot})
-		if err != nil {
-			return err
-		}
-		return errors.Join(w.Repair(ctx), w.Close())
-	})
-}
-
-func withExisting(ctx context.Context, job Job, env Environment, work func(*load.Lock) error) error {
-	folder, err := load.FolderAt(job.Warehouse)
-	if err = cmp.Or(err, folder.MustExist()); err != nil {
-		return err
-	}
-	lock, err := acquire(ctx, job, env)
+	options, err := loadOptions(job, env)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(work(lock), lock.Release())
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
+	return repair.Repair(ctx, options)
 }
 
 func replayArchive(ctx context.Context, w *load.Warehouse) (replayed int64, err error) {

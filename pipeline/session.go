@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,9 +11,9 @@ import (
 	"time"
 
 	"sorsa-etl/extract/client"
-	"sorsa-etl/internal/mirror"
 	"sorsa-etl/load"
 	"sorsa-etl/load/archive"
+	"sorsa-etl/load/publish/s3"
 	"sorsa-etl/schemas"
 	"sorsa-etl/transform"
 )
@@ -28,8 +27,6 @@ type session struct {
 	ctx  context.Context
 	stop context.CancelCauseFunc
 
-	lock      *load.Lock
-	bucket    *mirror.Bucket
 	warehouse *load.Warehouse
 	conveyor  *conveyor
 
@@ -62,33 +59,27 @@ func inSession(ctx context.Context, job Job, env Environment, work func(*session
 	return s.summary, err
 }
 
-func (s *session) open() (err error) {
-	if s.job.Publish != "" {
-		if err := mirror.CheckURL(s.job.Publish); err != nil {
-			return err
-		}
-	}
-	if s.lock, err = acquire(s.ctx, s.job, s.env); err != nil {
+func (s *session) open() error {
+	options, err := loadOptions(s.job, s.env)
+	if err != nil {
 		return err
 	}
-	s.summary.Warehouse = string(s.lock.Folder)
 	if s.job.Publish != "" {
-		if err := s.syncWithBucket(); err != nil {
+		bucket, err := s3.New(s.job.Publish, s.env.Log)
+		if err != nil {
 			return err
 		}
+		options.Destinations = append(options.Destinations, bucket)
 	}
-	s.warehouse, err = s.lock.Open(s.ctx, s.loadOptions())
+	options.Stop = func(err error) { s.stop(&fatalError{err}) }
+	s.summary.Warehouse = string(options.Folder)
+	s.warehouse, err = load.Open(s.ctx, options)
 	return err
 }
 
-func acquire(ctx context.Context, job Job, env Environment) (*load.Lock, error) {
+func loadOptions(job Job, env Environment) (load.Options, error) {
 	folder, err := load.FolderAt(job.Warehouse)
-	if err != nil {
-		return nil, err
-	}
-	return load.Acquire(ctx, folder, holder(env), job.LockWait, func(other string) {
-		env.Log.Info("waiting for the warehouse", "holder", other, "for_up_to", job.LockWait)
-	})
+	return load.Options{Folder: folder, Holder: holder(env), LockWait: job.LockWait, Log: env.Log, ViewsRoot: job.ViewsRoot}, err
 }
 
 func holder(env Environment) string {
@@ -96,35 +87,23 @@ func holder(env Environment) string {
 	return fmt.Sprintf("sorsa-etl %s (PID %d on %s, since %s)", env.Command, os.Getpid(), host, time.Now().UTC().Format(time.RFC3339))
 }
 
-func (s *session) loadOptions() load.Options {
-	return load.Options{Log: s.env.Log, ViewsRoot: s.job.ViewsRoot}
-}
-
-func (s *session) close() (err error) {
-	if s.warehouse != nil {
-		err = s.warehouse.Close()
+func (s *session) close() error {
+	if s.warehouse == nil {
+		return nil
 	}
-	if s.bucket != nil {
-		if err := s.bucket.Release(context.WithoutCancel(s.ctx)); err != nil {
-			s.env.Log.Warn("the lease on the bucket will expire by itself", "error", err)
-		}
-	}
-	if s.lock != nil {
-		err = cmp.Or(err, s.lock.Release())
-	}
-	return err
+	return s.warehouse.Close()
 }
 
 // recorded runs work as a run of etl.runs, with the conveyor going. However it
 // ends, what was paid for is committed and published.
 func (s *session) recorded(maxWait time.Duration, work func() error) error {
 	s.summary.RunID = s.warehouse.NextID()
-	publisher, err := s.startPublisher()
+	stopPublishing, err := s.warehouse.StartPublishing()
 	if err != nil {
 		return err
 	}
 	if err := s.warehouse.Commit(s.runRow(false)); err != nil {
-		publisher.stop()
+		stopPublishing()
 		return err
 	}
 	s.conveyor = startConveyor(s.warehouse, maxWait, s.stamp, func(err error) { s.stop(&fatalError{err}) })
@@ -132,14 +111,14 @@ func (s *session) recorded(maxWait time.Duration, work func() error) error {
 	if loadErr := s.conveyor.close(); loadErr != nil {
 		err = loadErr
 	}
-	publisher.stop()
+	stopPublishing()
 
 	s.countRows()
 	s.summary.Conclude(err)
 	if recordErr := s.warehouse.Commit(s.runRow(true)); recordErr != nil {
 		return worst(err, recordErr)
 	}
-	publishErr := s.publish()
+	publishErr := s.warehouse.Publish()
 	if err = worst(err, publishErr); publishErr != nil {
 		s.summary.Conclude(err)
 		// What stopped the publish may stop this too, and has been reported.

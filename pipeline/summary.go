@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"sorsa-etl/extract/client"
-	"sorsa-etl/internal/mirror"
 	"sorsa-etl/load"
+	"sorsa-etl/load/merge"
 )
 
 // Status is how a run or a source ended.
@@ -63,7 +63,7 @@ type Summary struct {
 	NewRows     int64           `json:"new_rows"`
 	UpdatedRows int64           `json:"updated_rows"`
 	Rejects     int64           `json:"rejects"`
-	Tables      load.Counts     `json:"tables"`
+	Tables      merge.Counts    `json:"tables"`
 	Sources     []SourceSummary `json:"sources"`
 	Warnings    []string        `json:"warnings"`
 }
@@ -121,7 +121,7 @@ func (s *SourceSummary) addProblem(kind, target, reason string) {
 
 // NewSummary returns the summary of a run that has done nothing yet.
 func NewSummary() Summary {
-	return Summary{StartedAt: time.Now().UTC(), Tables: load.Counts{}, Sources: []SourceSummary{}, Warnings: []string{}}
+	return Summary{StartedAt: time.Now().UTC(), Tables: merge.Counts{}, Sources: []SourceSummary{}, Warnings: []string{}}
 }
 
 // refused sums up a run that never began.
@@ -159,8 +159,7 @@ func StatusOf(err error) Status {
 		return Paused
 	case errors.Is(err, ErrPartial):
 		return Partial
-	case is[*UsageError](err), is[*load.QueryError](err), errors.Is(err, load.ErrNoWarehouse),
-		errors.Is(err, load.ErrNewerFormat), errors.Is(err, mirror.ErrBadURL), errors.Is(err, mirror.ErrOtherWarehouse):
+	case is[*UsageError](err), load.IsMistake(err):
 		return Invalid
 	default:
 		return Failed
@@ -180,7 +179,7 @@ func worst(a, b error) error {
 }
 
 func pauseOf(err error) *client.Pause {
-	if is[*load.HeldError](err) || is[*mirror.HeldError](err) || errors.Is(err, mirror.ErrLeaseLost) {
+	if load.IsHeld(err) {
 		return &client.Pause{Reason: ReasonLocked, Detail: err.Error()}
 	}
 	pause, _ := errors.AsType[*client.Pause](err)

@@ -11,6 +11,7 @@ import (
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/load"
 	"sorsa-etl/load/archive"
+	"sorsa-etl/load/merge"
 	"sorsa-etl/schemas"
 	"sorsa-etl/transform"
 )
@@ -130,17 +131,21 @@ func (c *collector) finishList(t *target, walk *extract.Cursor, state *load.Page
 	if c.Kind.Owner == "" {
 		return
 	}
-	if !c.Kind.Endpoint.Endless && load.FarShort(walk.Items, count) {
+	var known *int64
+	if count.Known {
+		known = &count.Int
+	}
+	if !c.Kind.Endpoint.Endless && merge.FarShort(walk.Items, known) {
 		c.r.warn("%s: the API ended the list of %s after %d accounts, though the profile counts %d; --refetch reads it again",
 			c.Name, t.name(), walk.Items, count.Int)
 	}
 	if walk.Restarts > 0 {
 		// The count is from before the walk that expired, and could agree by chance.
-		count = schemas.Cell{}
+		known = nil
 	}
-	state.End = &load.ListEnd{
+	state.Step = merge.ListEnd{
 		Table: c.Kind.Table, Owner: c.Kind.Owner, Kind: c.Kind.Name, Target: t.Target,
-		StartedAt: walk.StartedAt, Count: count, MayBeCut: c.Kind.Endpoint.Endless,
+		StartedAt: walk.StartedAt, Count: known, MayBeCut: c.Kind.Endpoint.Endless,
 	}
 }
 

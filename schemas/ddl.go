@@ -1,6 +1,8 @@
 package schemas
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"strings"
 )
@@ -31,7 +33,7 @@ func Definitions(columns []Column) string {
 
 // Stored lists the table's columns followed by PartColumn.
 func (t *Table) Stored() []Column {
-	if t == Responses {
+	if t.NoParts {
 		return t.Columns
 	}
 	return append(t.Columns[:len(t.Columns):len(t.Columns)], columnOf(own(PartColumn, bigint, partComment)))
@@ -64,4 +66,14 @@ func (t *Table) PandasMetadata() string {
 		}
 	}
 	return `{"index_columns":[],"column_indexes":[],"pandas_version":"2.0.0","columns":[` + strings.Join(columns, ",") + `]}`
+}
+
+// Digest changes when any table or view does.
+func Digest() string {
+	ddl := ViewsDDL()
+	for _, table := range All {
+		ddl += table.DDL()
+	}
+	sum := sha256.Sum256([]byte(ddl))
+	return hex.EncodeToString(sum[:8])
 }

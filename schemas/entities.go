@@ -3,13 +3,14 @@ package schemas
 import "github.com/apache/arrow-go/v18/arrow"
 
 var (
-	firstSeenAt = own("first_seen_at", timestamp, "When it was first observed. NULL if it is known only from an undated import.")
-	lastSeenAt  = own("last_seen_at", timestamp, "When it was last observed. NULL if it is known only from an undated import.")
-	observedAt  = own("observed_at", timestamp, "When the API gave this answer.")
-	userID      = own("user_id", bigint, "The account; joins users.id.")
-	tweetID     = own("tweet_id", bigint, "The tweet; joins tweets.id.")
-	kind        = own("kind", text, "The kind of source, such as search or timeline.")
-	target      = own("target", text, "The id or query that was asked for.")
+	firstSeenAt  = own("first_seen_at", timestamp, "When it was first observed. NULL if it is known only from an undated import.")
+	lastSeenAt   = own("last_seen_at", timestamp, "When it was last observed. NULL if it is known only from an undated import.")
+	missingSince = own("missing_since", timestamp, "When a look-up first failed to return it. NULL again once it is seen.")
+	observedAt   = own("observed_at", timestamp, "When the API gave this answer.")
+	userID       = own("user_id", bigint, "The account; joins users.id.")
+	tweetID      = own("tweet_id", bigint, "The tweet; joins tweets.id.")
+	kind         = own("kind", text, "The kind of source, such as search or timeline.")
+	target       = own("target", text, "The id or query that was asked for.")
 )
 
 // The columns of users whose changes are kept.
@@ -59,7 +60,7 @@ var Users = declare(Table{
 		clearable("profile_background_image_url", "The banner."),
 		api("bio_urls", texts, "Links in the profile. NULL until a full profile is seen."),
 		api("pinned_tweet_ids", arrow.ListOf(bigint), "Its pinned tweets. NULL until a full profile is seen."),
-		firstSeenAt, lastSeenAt,
+		missingSince, firstSeenAt, lastSeenAt,
 	},
 )...)
 
@@ -101,7 +102,7 @@ var Tweets = declare(Table{
 		own("urls", texts, "Links in the text."),
 		renamed("media", "entities", arrow.ListOf(arrow.StructOf(member("type", text), member("link", text), member("preview", text))),
 			"Photos, videos and GIFs. NULL while the tweet has been seen only inside another."),
-		firstSeenAt, lastSeenAt,
+		missingSince, firstSeenAt, lastSeenAt,
 	},
 )...)
 

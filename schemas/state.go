@@ -105,7 +105,7 @@ var Rejects = declare(Table{Name: "etl.rejects", Comment: "One row for each item
 	own("reason", text, "Why it could not be read."))
 
 // Responses is the archive. It lives only in Parquet.
-var Responses = declare(Table{Name: "responses", Comment: "One row for each paid or imported response, as it arrived. Stored only in Parquet.", KeyLen: 1},
+var Responses = declare(Table{Name: "responses", Comment: "One row for each paid or imported response, as it arrived. Stored only in Parquet.", KeyLen: 1, NoParts: true},
 	own("id", bigint, "Grows in the order of arrival."),
 	own("run_id", bigint, "The run; joins etl.runs.id."),
 	own("received_at", timestamp, "When it arrived, or was imported."),

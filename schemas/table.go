@@ -11,7 +11,8 @@ import (
 )
 
 // FormatVersion is the layout of the warehouse that this program writes.
-const FormatVersion = 1
+// Each has a step in load/migrate.
+const FormatVersion = 2
 
 // PartColumn ends every table. It names the Parquet file that holds the row,
 // and never changes, so a row cannot be in two files at once.
@@ -53,6 +54,8 @@ type Table struct {
 	History *Table
 	// FullOnly names a column of an Entity table that only a full copy has.
 	FullOnly string
+	// NoParts marks a table that is not published in parts, and lacks PartColumn.
+	NoParts bool
 }
 
 // Rows in one Parquet file. Smaller files make a scattered update cheaper to

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"sorsa-etl/load"
+	"sorsa-etl/load/repair"
 	"sorsa-etl/pipeline"
 )
 
@@ -27,7 +28,7 @@ type verdict struct {
 	OK bool `json:"ok"`
 	// ComparedParquet is false when a run held the tables.
 	ComparedParquet bool           `json:"compared_parquet"`
-	Findings        []load.Finding `json:"findings"`
+	Findings        []repair.Finding `json:"findings"`
 }
 
 func (in *invocation) verify(c *cli.Context) error {
@@ -41,13 +42,13 @@ func (in *invocation) verify(c *cli.Context) error {
 		}
 	}
 	return in.withStore(c, func(store *load.Store) error {
-		findings, err := store.Verify(c.Context)
+		findings, err := repair.Verify(c.Context, store)
 		if err != nil {
 			return err
 		}
 		v := verdict{
-			OK:              !slices.ContainsFunc(findings, func(f load.Finding) bool { return !f.Harmless }),
-			ComparedParquet: store.FromParquet == nil, Findings: append([]load.Finding{}, findings...),
+			OK:              !slices.ContainsFunc(findings, func(f repair.Finding) bool { return !f.Harmless }),
+			ComparedParquet: store.FromParquet == nil, Findings: append([]repair.Finding{}, findings...),
 		}
 		if err = in.print(c, v, v.format); err == nil && !v.OK {
 			return errUnsound

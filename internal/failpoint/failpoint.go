@@ -31,7 +31,13 @@ const (
 	BeforeReplacedDB Step = "before-replaced-db"
 )
 
-// Steps lists every step.
+// The steps that only a migration's tests stop at.
+const (
+	AfterCopiedTable Step = "after-copied-table"
+	AfterReplacedDB  Step = "after-replaced-db"
+)
+
+// Steps lists the steps of a commit, a publish and a rebuild.
 var Steps = []Step{
 	BeforeSpool, AfterSpool, AfterTable, BeforeCommit, AfterCommit,
 	AfterRoll, AfterStagedFile, AfterStaging, AfterMovedFile, AfterManifest, BeforeReplacedDB,

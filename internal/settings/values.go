@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"sorsa-etl/internal/mirror"
+	"sorsa-etl/load/publish/s3"
 	"sorsa-etl/pipeline"
 )
 
@@ -120,4 +120,4 @@ func path(text string) (string, error) {
 	return text, err
 }
 
-func bucketURL(text string) (string, error) { return text, mirror.CheckURL(text) }
+func bucketURL(text string) (string, error) { return text, s3.CheckURL(text) }

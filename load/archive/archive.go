@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -117,8 +118,17 @@ func (f File) Contents() (rows, lastID int64, err error) {
 	return source.NumRows(), lastID, err
 }
 
-// fileStem is the first id, and a version if two workers wrote a file of that name.
-var fileStem = regexp.MustCompile(`^\d{16}(-\w+)?$`)
+// NamePattern matches the end of the path of a file of responses, in Go and in
+// SQL: the first id, and a version if two workers wrote a file of that name.
+const NamePattern = `(^|/)\d{16}(-\w+)?\.parquet$`
+
+// IsName reports whether a path ends in a name that the archive gives.
+var IsName = regexp.MustCompile(NamePattern).MatchString
+
+// WithVersion is the name for a file whose own name another worker has used.
+func WithVersion(path, version string) string {
+	return strings.TrimSuffix(path, parquetSuffix) + "-" + url.QueryEscape(version) + parquetSuffix
+}
 
 func list(folder, suffix string) ([]File, error) {
 	entries, err := os.ReadDir(folder)
@@ -127,7 +137,7 @@ func list(folder, suffix string) ([]File, error) {
 	}
 	var files []File
 	for _, entry := range entries {
-		if stem, ok := strings.CutSuffix(entry.Name(), suffix); !ok || suffix != tempSuffix && !fileStem.MatchString(stem) {
+		if stem, ok := strings.CutSuffix(entry.Name(), suffix); !ok || suffix != tempSuffix && !IsName(stem+parquetSuffix) {
 			continue
 		}
 		info, err := entry.Info()

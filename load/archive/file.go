@@ -52,7 +52,8 @@ func newWriter(tempDir, path string) (*Writer, error) {
 // Add appends a response, whose body must not change afterwards.
 func (w *Writer) Add(r Response) error {
 	w.cells, w.bodies = append(w.cells, r.cells()), append(w.bodies, r.Body)
-	if w.bytes += len(r.Body) + 256; w.bytes < rowGroupBytes {
+	w.bytes += len(r.Body) + 256
+	if w.bytes < rowGroupBytes {
 		return nil
 	}
 	return w.flush()

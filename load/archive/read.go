@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -45,31 +47,33 @@ func readFile(path string, each func(Response) error) error {
 }
 
 func eachResponse(batch arrow.RecordBatch, each func(Response) error) error {
-	cells := make(schemas.Row, bodyColumn)
-	for row := range int(batch.NumRows()) {
-		for i := range cells {
-			cells[i] = cellAt(batch.Column(i), row)
+	responses := make([]Response, batch.NumRows())
+	for i, column := range batch.Columns() {
+		field, known := schemas.FieldFor(reflect.TypeFor[Response](), batch.ColumnName(i))
+		for row := range responses {
+			if known && column.IsValid(row) {
+				reflect.ValueOf(&responses[row]).Elem().FieldByIndex(field.Index).Set(reflect.ValueOf(valueAt(column, row)).Convert(field.Type))
+			}
 		}
-		body := batch.Column(bodyColumn).(*array.Binary).Value(row)
-		if err := each(responseOf(cells, bytes.Clone(body))); err != nil {
+	}
+	for _, r := range responses {
+		if err := each(r); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func cellAt(column arrow.Array, i int) schemas.Cell {
-	if column.IsNull(i) {
-		return schemas.Cell{}
-	}
+// valueAt copies a value out of Arrow's buffers, which the next batch reuses.
+func valueAt(column arrow.Array, row int) any {
 	switch column := column.(type) {
-	case *array.Int64:
-		return schemas.Int(column.Value(i))
 	case *array.Timestamp:
-		return schemas.Int(int64(column.Value(i)))
-	case *array.Boolean:
-		return schemas.Bool(column.Value(i))
+		return time.UnixMicro(int64(column.Value(row))).UTC()
+	case *array.Binary:
+		return bytes.Clone(column.Value(row))
+	case *array.String:
+		return strings.Clone(column.Value(row))
 	default:
-		return schemas.Text(strings.Clone(column.ValueStr(i)))
+		return column.GetOneForMarshal(row)
 	}
 }

@@ -51,14 +51,18 @@ func (a Archive) unrolled() ([]File, error) {
 		return nil, err
 	}
 	rolled, err := lastID(a.folder, parquetSuffix)
-	for ; err == nil && len(spooled) > 0; spooled = spooled[1:] {
-		var last int64
-		if _, last, err = spooled[0].Contents(); err != nil || last > rolled {
-			break
-		}
-		err = os.Remove(spooled[0].Path)
+	if err != nil {
+		return nil, err
 	}
-	return spooled, err
+	for i, f := range spooled {
+		if _, last, err := f.Contents(); err != nil || last > rolled {
+			return spooled[i:], err
+		}
+		if err := os.Remove(f.Path); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
 }
 
 // smallRun counts the leading files that make up one full file.

@@ -22,7 +22,7 @@ func (c *cellScanner) Scan(value any) error {
 	case int64:
 		*c = cellScanner(schemas.Int(value))
 	case string:
-		*c = cellScanner(schemas.Text(value))
+		*c = cellScanner{Text: value, Known: true}
 	case bool:
 		*c = cellScanner(schemas.Bool(value))
 	case float64:

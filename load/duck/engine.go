@@ -77,7 +77,7 @@ func (e *Engine) Exec(statements string) error {
 }
 
 // Attach opens a database file under a name. If another program has the file
-// open, the error is a *HeldError.
+// open, the error is a *lock.HeldError.
 func (e *Engine) Attach(path, name string, options ...string) error {
 	statement := "ATTACH " + schemas.Literal(path) + " AS " + name
 	if len(options) > 0 {
@@ -93,7 +93,7 @@ func (e *Engine) Session(ctx context.Context) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{engine: e, ctx: ctx, conn: conn}
+	s := &Session{Engine: e, ctx: ctx, conn: conn}
 	if err := s.Exec("USE " + Catalog); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

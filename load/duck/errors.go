@@ -7,12 +7,9 @@ import (
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
+
+	"sorsa-etl/load/lock"
 )
-
-// HeldError means that another process has the warehouse.
-type HeldError struct{ Holder string }
-
-func (e *HeldError) Error() string { return "the warehouse is held by " + e.Holder }
 
 var lockHolder = regexp.MustCompile(`Conflicting lock is held in (.*?\(PID \d+\))`)
 
@@ -24,7 +21,7 @@ func explainLock(err error) error {
 	if match := lockHolder.FindStringSubmatch(err.Error()); match != nil {
 		holder = match[1]
 	}
-	return &HeldError{holder + ", which has sorsa.duckdb open; dashboards should use views.duckdb"}
+	return lock.HeldBy(holder + ", which has sorsa.duckdb open; dashboards should use views.duckdb")
 }
 
 // DuckDB calls these I/O errors, as it does a bad checksum.

@@ -60,7 +60,7 @@ func Query(s *Session, query string, most int64) (*Result, error) {
 	if most > 0 {
 		limit = fmt.Sprintf(" LIMIT %d", most)
 	}
-	r := &Result{engine: s.engine, table: s.ScratchName()}
+	r := &Result{engine: s.Engine, table: s.ScratchName()}
 	keep := func(from string) error {
 		return execWithAnyMemory(s, "CREATE TABLE "+r.table+" AS SELECT *, row_number() OVER () AS "+rowNumber+" FROM "+from+limit)
 	}

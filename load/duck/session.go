@@ -16,7 +16,7 @@ import (
 
 // Session is one connection. Only one goroutine uses it at a time.
 type Session struct {
-	engine *Engine
+	Engine *Engine
 	ctx    context.Context
 	conn   *sql.Conn
 }
@@ -26,7 +26,7 @@ func (s *Session) Close() error { return s.conn.Close() }
 
 // ScratchName returns an unused name for a table that outlives the session.
 func (s *Session) ScratchName() string {
-	return fmt.Sprintf("memory.scratch_%d", s.engine.scratch.Add(1))
+	return fmt.Sprintf("memory.scratch_%d", s.Engine.scratch.Add(1))
 }
 
 // Exec runs statements. The arguments belong to the last.

@@ -145,12 +145,17 @@ func replayWithoutResponses(r *rig) {
 
 // replayWithLaterResponses leaves the first sightings of many rows without a response.
 func replayWithLaterResponses(r *rig) {
+	r.keepResponses("id > (SELECT median(id) FROM " + glob(r.path("parquet"), schemas.Responses) + ")")
+	r.Must(0, "rebuild", "--replay")
+}
+
+// keepResponses drops from the archive those that do not meet a condition.
+func (r *rig) keepResponses(condition string) {
 	folder, kept := r.path("parquet", "responses"), filepath.Join(r.Dir, "kept.parquet")
 	responses := glob(r.path("parquet"), schemas.Responses)
-	r.exec(fmt.Sprintf("COPY (FROM %[1]s WHERE id > (SELECT median(id) FROM %[1]s) ORDER BY id) TO %[2]s", responses, schemas.Literal(kept)))
+	r.exec(fmt.Sprintf("COPY (FROM %s WHERE %s ORDER BY id) TO %s", responses, condition, schemas.Literal(kept)))
 	must(r.t, os.RemoveAll(folder))
 	copyFile(r.t, kept, filepath.Join(folder, r.text("SELECT min(id) FROM "+schemas.Literal(kept))+".parquet"))
-	r.Must(0, "rebuild", "--replay")
 }
 
 func TestRebuildKeepsWhatAKilledRunCommitted(t *testing.T) {
@@ -223,6 +228,28 @@ func TestNewerFormatIsRefused(t *testing.T) {
 			if !maps.Equal(before, r.listParquet()) || r.billed() != billed {
 				t.Error("a refused command changed parquet/ or made a request")
 			}
+		})
+	}
+}
+
+func TestReplayedNullErasesNothing(t *testing.T) {
+	t.Parallel()
+	const (
+		bare = `{"id":"7","full_text":"t","entities":[],"likes_count":%d,"user":{"id":"8","favourites_count":%[1]d}}`
+		rich = `{"id":"7","full_text":"t","entities":[],"likes_count":%d,"view_count":9,"lang":"en","user":{"id":"8","favourites_count":%[1]d,"location":"Oulu"}}`
+	)
+	for name, days := range map[string][]string{"the first response is gone": {rich, bare}, "a later response is gone": {bare, rich, bare}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newFollowersRig(t)
+			for i, saved := range days {
+				must(t, os.WriteFile(filepath.Join(r.Dir, "saved.json"), fmt.Appendf(nil, saved, i+1), 0o666))
+				r.Must(0, "import", "saved.json", "--observed-at", fmt.Sprint("2026-06-0", i+1))
+			}
+			before := r.tables(r.database())
+			r.keepResponses("NOT contains(decode(body), 'Oulu')")
+			r.Must(0, "rebuild", "--replay")
+			wantNone(t, r.tables(r.database()).differences("the old file", before))
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -145,4 +146,27 @@ func TestVerifyMissesNoFileWithoutTheTables(t *testing.T) {
 	for _, args := range [][]string{{"verify"}, {"rebuild"}, countFollows, pullFollowers()} {
 		wantText(t, r.Must(1, args...).String(), "follows/part-000000.parquet is missing", "put it back")
 	}
+}
+
+func TestOnlyTheArchivesOwnNamesAreResponses(t *testing.T) {
+	t.Parallel()
+	r := newFollowersRig(t)
+	r.Must(0, pullFollowers()...)
+	files, _ := filepath.Glob(r.path("parquet", "responses", "1*.parquet"))
+	stem := strings.TrimSuffix(files[0], ".parquet")
+	wantResponses := func(want int) {
+		t.Helper()
+		const query = "SELECT count(*) AS n FROM responses"
+		wantText(t, r.Must(0, "sql", "--format", "csv", query).Stdout, fmt.Sprintf("n\n%d\n", want))
+		if got := r.numberIn(r.path("views.duckdb"), query); got != want {
+			t.Errorf("views.duckdb has %d responses, want %d", got, want)
+		}
+	}
+	// A restore gives this name to a file that two workers wrote.
+	copyFile(t, files[0], stem+"-VERSION2.parquet")
+	r.Must(0, "verify")
+	wantResponses(2 * r.billed())
+	copyFile(t, files[0], stem+" (1).parquet")
+	wantText(t, r.Must(1, "verify").Stdout, "(1).parquet is not one of the warehouse's files")
+	wantResponses(2 * r.billed())
 }

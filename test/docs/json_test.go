@@ -13,6 +13,7 @@ import (
 	"sorsa-etl/internal/apptest"
 	"sorsa-etl/internal/sandbox"
 	"sorsa-etl/load"
+	"sorsa-etl/load/repair"
 	"sorsa-etl/pipeline"
 )
 
@@ -77,6 +78,6 @@ func TestMetricsAndVerdictAreDocumented(t *testing.T) {
 		if err := json.Unmarshal([]byte(r.Must(pipeline.Done, "verify", "--json").Stdout), &verdict); err != nil {
 			r.T.Fatal(err)
 		}
-		checkContract(r.T, "Verify", slices.AppendSeq(jsonNames(reflect.TypeFor[load.Finding]()), maps.Keys(verdict)))
+		checkContract(r.T, "Verify", slices.AppendSeq(jsonNames(reflect.TypeFor[repair.Finding]()), maps.Keys(verdict)))
 	})
 }

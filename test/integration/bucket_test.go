@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"sorsa-etl/internal/mirror/miniotest"
 	"sorsa-etl/internal/sandbox"
+	"sorsa-etl/test/miniotest"
 )
 
 func TestBucketLetsAnotherWorkerFinish(t *testing.T) {

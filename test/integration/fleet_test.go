@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"sorsa-etl/internal/mirror/miniotest"
 	"sorsa-etl/internal/sandbox"
 	"sorsa-etl/test/binary"
+	"sorsa-etl/test/miniotest"
 )
 
 // fleet is workers that run one job, and share only the API and a bucket.

@@ -1,0 +1,120 @@
+package merge
+
+import (
+	"iter"
+	"slices"
+
+	"sorsa-etl/load/duck"
+	"sorsa-etl/schemas"
+)
+
+// group is the stored rows and the incoming changes that share a key. Each is a
+// chain of positions in groups.rows, which 0 ends.
+type group struct {
+	firstChange, lastChange, firstStored int32
+	// settled means that the changes are known to leave the stored rows alone.
+	settled bool
+}
+
+// groups is the changes of one table, by key and in order of first arrival.
+type groups struct {
+	table *schemas.Table
+	all   []group
+	index map[string]int32
+	rows  []packed
+	next  []int32
+	packer
+}
+
+func groupByKey(table *schemas.Table, changes []packed) *groups {
+	g := &groups{
+		table: table, all: make([]group, 0, len(changes)), index: make(map[string]int32, len(changes)),
+		rows: append([]packed{{}}, changes...), next: make([]int32, len(changes)+1),
+	}
+	for i, change := range changes {
+		position := int32(i + 1)
+		if at, seen := g.index[change.key()]; seen {
+			g.next[g.all[at].lastChange], g.all[at].lastChange = position, position
+			continue
+		}
+		g.index[change.key()] = int32(len(g.all))
+		g.all = append(g.all, group{firstChange: position, lastChange: position})
+	}
+	return g
+}
+
+// of returns the group with the key that row starts with, or nil.
+func (g *groups) of(row schemas.Row) *group {
+	g.scratch = appendCells(g.scratch[:0], row[:g.table.KeyLen])
+	if at, ok := g.index[string(g.scratch)]; ok {
+		return &g.all[at]
+	}
+	return nil
+}
+
+func (g *groups) addStored(row schemas.Row) {
+	if group := g.of(row); group != nil {
+		g.rows, g.next = append(g.rows, g.pack(g.table, row, false)), append(g.next, group.firstStored)
+		group.firstStored = int32(len(g.rows) - 1)
+	}
+}
+
+func (g *groups) chain(first int32) iter.Seq[packed] {
+	return func(yield func(packed) bool) {
+		for at := first; at != 0 && yield(g.rows[at]); at = g.next[at] {
+		}
+	}
+}
+
+// keys yields each key that is not settled, in a row that it reuses.
+func (g *groups) keys() iter.Seq[schemas.Row] {
+	return func(yield func(schemas.Row) bool) {
+		var key schemas.Row
+		for _, group := range g.all {
+			key = unpack(key[:0], g.rows[group.firstChange].key())
+			if !group.settled && !yield(key) {
+				return
+			}
+		}
+	}
+}
+
+// readStored finds the stored rows of each group. Each is packed with its part
+// and its row id after its columns.
+func (g *groups) readStored(tx *Tx) error {
+	table := g.table
+	if size, err := tx.grow(table, 0); err != nil || size == 0 {
+		return err
+	}
+	from, err := tx.Matching(table, searchedKeyLen(table), g.keys())
+	if err != nil {
+		return err
+	}
+	dated := func(change packed) bool { return change.endsKnown }
+	if table.Merge == schemas.Entity && !tx.restoring && !slices.ContainsFunc(g.rows, dated) {
+		// An undated copy cannot change a full row, so only its id is read.
+		partial := false
+		err := tx.EachRow("SELECT id, "+table.FullOnly+" IS NOT NULL"+from, func(row schemas.Row) {
+			full := row[table.KeyLen].Bool()
+			g.of(row).settled, partial = full, partial || !full
+		})
+		if err != nil || !partial {
+			return err
+		}
+		from, err = tx.Matching(table, table.KeyLen, g.keys())
+		if err != nil {
+			return err
+		}
+	}
+	return tx.EachRow("SELECT "+duck.AsCells(table.Stored())+", "+table.Name+".rowid"+from, g.addStored)
+}
+
+// searchedKeyLen is how much of the key is searched for. A leading id narrows
+// the rows enough, and is far cheaper to stage and join than text.
+func searchedKeyLen(table *schemas.Table) int {
+	firstText := slices.IndexFunc(table.Columns[:table.KeyLen], func(c schemas.Column) bool { return c.Storage == schemas.AsText })
+	if firstText > 0 {
+		return firstText
+	}
+	return table.KeyLen
+}

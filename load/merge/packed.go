@@ -1,0 +1,104 @@
+package merge
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"sorsa-etl/schemas"
+)
+
+// packed is a row as one string. A batch holds its rows like this, in a third of
+// the memory and with nothing in them for the garbage collector to trace.
+type packed struct {
+	bytes string
+	// keyLen leading bytes are the row's key.
+	keyLen int32
+	remove bool
+	// endsKnown says that its last cell is not NULL, which for an entity means dated.
+	endsKnown bool
+}
+
+func (p packed) key() string { return p.bytes[:p.keyLen] }
+
+// Each cell is one of these, and then its number, or its text's length and text.
+const (
+	nullCell = iota
+	numberCell
+	textCell
+)
+
+// packer packs rows into blocks, so that it seldom allocates.
+type packer struct {
+	block   strings.Builder
+	scratch []byte
+}
+
+const packerBlockBytes = 256 << 10
+
+func (p *packer) pack(table *schemas.Table, row schemas.Row, remove bool) packed {
+	b := appendCells(p.scratch[:0], row[:table.KeyLen])
+	keyLen := len(b)
+	b = appendCells(b, row[table.KeyLen:])
+	p.scratch = b
+	if p.block.Cap()-p.block.Len() < len(b) {
+		size := min(packerBlockBytes, 2*p.block.Cap()+1024)
+		p.block.Reset()
+		p.block.Grow(max(size, len(b)))
+	}
+	start := p.block.Len()
+	p.block.Write(b)
+	return packed{bytes: p.block.String()[start:], keyLen: int32(keyLen), remove: remove, endsKnown: row[len(row)-1].Known}
+}
+
+func appendCells(b []byte, cells schemas.Row) []byte {
+	for i := range cells {
+		switch cell := &cells[i]; {
+		case !cell.Known:
+			b = append(b, nullCell)
+		case cell.Text == "":
+			b = binary.LittleEndian.AppendUint64(append(b, numberCell), uint64(cell.Int))
+		default:
+			b = append(binary.LittleEndian.AppendUint32(append(b, textCell), uint32(len(cell.Text))), cell.Text...)
+		}
+	}
+	return b
+}
+
+// unpack appends the cells that bytes holds to row.
+func unpack(row schemas.Row, bytes string) schemas.Row {
+	for bytes != "" {
+		switch bytes[0] {
+		case nullCell:
+			row, bytes = append(row, schemas.Cell{}), bytes[1:]
+		case numberCell:
+			row, bytes = append(row, schemas.Int(int64(binary.LittleEndian.Uint64([]byte(bytes[1:9]))))), bytes[9:]
+		default:
+			end := 5 + binary.LittleEndian.Uint32([]byte(bytes[1:5]))
+			row, bytes = append(row, schemas.Cell{Text: bytes[5:end], Known: true}), bytes[end:]
+		}
+	}
+	return row
+}
+
+// Batch holds each table's changes in their order of arrival.
+type Batch struct {
+	packer
+	byTable map[*schemas.Table][]packed
+	// Bytes is about the memory that the changes take.
+	Bytes int
+}
+
+// bytesPerChange is what keeping and grouping a change costs besides its cells.
+const bytesPerChange = 96
+
+// Add copies changes into the batch.
+func (b *Batch) Add(changes ...schemas.Change) {
+	if b.byTable == nil {
+		b.byTable = make(map[*schemas.Table][]packed)
+	}
+	for _, change := range changes {
+		p := b.pack(change.Table, change.Row, change.Remove)
+		b.byTable[change.Table] = append(b.byTable[change.Table], p)
+		b.Bytes += len(p.bytes) + bytesPerChange
+	}
+}

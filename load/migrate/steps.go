@@ -1,0 +1,53 @@
+// Package migrate reads a warehouse of any earlier format as today's.
+//
+// Tables are copied by name into those that schemas declares, so a new table or
+// a new column needs no code here: it starts empty, or NULL. A step says only
+// what else its format needs.
+package migrate
+
+import (
+	"errors"
+	"fmt"
+
+	"sorsa-etl/schemas"
+)
+
+// step brings the format before it to its own. Its SQL sees today's tables and
+// columns.
+type step struct {
+	format int
+	// fills give new tables their first rows. Read-only commands see them too.
+	fills []tableSQL
+	// mends correct stored rows, after the fills. Each is an UPDATE or a DELETE.
+	// It must leave alone what it has mended, since an upload that was cut short
+	// leaves files of both formats, and the step then runs on them again.
+	mends []tableSQL
+}
+
+// tableSQL is a statement that changes a table, or the query that fills it. That
+// gives the table's columns by name, without _part.
+type tableSQL struct {
+	table *schemas.Table
+	sql   string
+}
+
+// steps has one entry for each format after the first, in order.
+var steps = []step{
+	{
+		// Adds tweets.missing_since and users.missing_since.
+		format: 2,
+		fills:  []tableSQL{},
+		mends:  []tableSQL{},
+	},
+}
+
+// ErrNewerFormat means that a later version of the program wrote the warehouse.
+var ErrNewerFormat = errors.New("upgrade sorsa-etl to use it")
+
+// Check refuses a format that this program does not know.
+func Check(format int) error {
+	if format > schemas.FormatVersion {
+		return fmt.Errorf("the warehouse has format %d and this program knows only %d: %w", format, schemas.FormatVersion, ErrNewerFormat)
+	}
+	return nil
+}

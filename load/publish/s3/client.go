@@ -1,0 +1,133 @@
+package s3
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/logging"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+// labelKey names the object metadata that holds a label.
+const labelKey = "sorsa-etl"
+
+type s3Store struct {
+	location
+	client *s3.Client
+}
+
+// connect uses the standard AWS variables and files, and checks that the bucket
+// can be listed.
+func connect(ctx context.Context, loc location) (*s3Store, error) {
+	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		t.ResponseHeaderTimeout = time.Minute
+	})
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(client), config.WithLogger(logging.Nop{}))
+	if err != nil {
+		return nil, &storeError{err, oneLine(err.Error()) + "; check AWS_PROFILE and the AWS config files"}
+	}
+	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+		return nil, &storeError{err, "no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE (" + oneLine(err.Error()) + ")"}
+	}
+	s := &s3Store{location: loc, client: s3.NewFromConfig(cfg, suitAnyStore)}
+	_, err = s.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &s.prefix, MaxKeys: aws.Int32(1)})
+	if err != nil {
+		return nil, explain(err)
+	}
+	return s, nil
+}
+
+func suitAnyStore(o *s3.Options) {
+	o.Region = cmp.Or(o.Region, "us-east-1")
+	o.UsePathStyle = o.BaseEndpoint != nil
+	// Many stores refuse the SDK's trailing checksums; Content-MD5 stands in.
+	o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+	// S3 answers 409 to overlapping conditional writes, and asks for a retry.
+	o.Retryer = retry.AddWithErrorCodes(o.Retryer, codeOverlap)
+}
+
+func (s *s3Store) list(ctx context.Context) (map[string]string, error) {
+	etags := map[string]string{}
+	pages := s3.NewListObjectsV2Paginator(s.client, &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &s.prefix})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, explain(err)
+		}
+		for _, o := range page.Contents {
+			etags[strings.TrimPrefix(aws.ToString(o.Key), s.prefix)] = aws.ToString(o.ETag)
+		}
+	}
+	return etags, nil
+}
+
+func (s *s3Store) head(ctx context.Context, key string) (attributes, error) {
+	out, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &s.bucket, Key: aws.String(s.prefix + key)})
+	if err != nil {
+		return attributes{}, explain(err)
+	}
+	return attributes{etag: aws.ToString(out.ETag), label: out.Metadata[labelKey]}, nil
+}
+
+func (s *s3Store) get(ctx context.Context, key string) (io.ReadCloser, attributes, error) {
+	out, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: aws.String(s.prefix + key)})
+	if err != nil {
+		return nil, attributes{}, explain(err)
+	}
+	attrs := attributes{etag: aws.ToString(out.ETag), label: out.Metadata[labelKey]}
+	if now, ok := awsmiddleware.GetServerTime(out.ResultMetadata); ok && out.LastModified != nil {
+		// Both times are whole seconds.
+		attrs.age = max(0, now.Sub(*out.LastModified)-time.Second)
+	}
+	return out.Body, attrs, nil
+}
+
+func (s *s3Store) put(ctx context.Context, w write) (string, error) {
+	in := &s3.PutObjectInput{Bucket: &s.bucket, Key: aws.String(s.prefix + w.key), Body: w.body, ContentMD5: &w.md5}
+	if w.label != "" {
+		in.Metadata = map[string]string{labelKey: w.label}
+	}
+	if w.replaces == "" {
+		in.IfNoneMatch = aws.String("*")
+	} else {
+		in.IfMatch = &w.replaces
+	}
+	var options []func(*s3.Options)
+	if w.probe {
+		options = append(options, closeConnection)
+	}
+	out, err := s.client.PutObject(ctx, in, options...)
+	if err != nil {
+		return "", explainWrite(err)
+	}
+	return aws.ToString(out.ETag), nil
+}
+
+// closeConnection saves the next request a retry: MinIO hangs up without notice
+// after it refuses a write.
+func closeConnection(o *s3.Options) {
+	client := o.HTTPClient
+	o.HTTPClient = smithyhttp.ClientDoFunc(func(r *http.Request) (*http.Response, error) {
+		r.Close = true
+		return client.Do(r)
+	})
+}
+
+func (s *s3Store) remove(ctx context.Context, key, etag string) error {
+	_, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.bucket, Key: aws.String(s.prefix + key), IfMatch: &etag})
+	if err != nil {
+		return explainWrite(err)
+	}
+	return nil
+}

@@ -1,0 +1,139 @@
+package s3
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"sorsa-etl/load/publish"
+)
+
+var errBehind = errors.New("the folder is behind the bucket, and must be restored first")
+
+// Push uploads the files of dir that have changed, in manifest order, and
+// then the manifest. The folder must not change meanwhile. After a failure, the
+// next Push does what is left.
+func (b *Bucket) Push(ctx context.Context, dir publish.Dir) error {
+	return b.whileHeld(ctx, "publish to", func(ctx context.Context) error {
+		err := b.push(ctx, dir)
+		switch {
+		case errors.Is(err, errConflict):
+			return fmt.Errorf("%w: %w; run again to continue", publish.ErrLeaseLost, err)
+		case errors.Is(err, errTaken):
+			b.lose(err)
+		}
+		return err
+	})
+}
+
+func (b *Bucket) push(ctx context.Context, dir publish.Dir) error {
+	local, remote, err := b.lookBeforePush(ctx, dir)
+	if err != nil {
+		return err
+	}
+	changed := b.changedFiles(local, remote)
+	id := rand.Text()
+	if err := local.noteSending(changed, id, remote); err != nil {
+		return err
+	}
+	if err := b.removeLateUploads(ctx, local, remote); err != nil {
+		return err
+	}
+	for _, batch := range batches(changed) {
+		if err := b.uploadAll(ctx, local, remote, batch); err != nil {
+			return err
+		}
+	}
+	if err := b.commit(ctx, local, remote, id); err != nil {
+		return err
+	}
+	b.log.Debug("published to the bucket", "url", b, "files", len(changed))
+	local.note.Synced[b.String()], local.note.Pending = remote.versions(), nil
+	return local.note.write(dir)
+}
+
+func (b *Bucket) lookBeforePush(ctx context.Context, dir publish.Dir) (*folder, *survey, error) {
+	local, remote, err := b.look(ctx, dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !local.Has(publish.ManifestName) {
+		return nil, nil, fmt.Errorf("%s has no %s", dir, publish.ManifestName)
+	}
+	// Confirming after the survey proves that nothing in it is from a later
+	// holder, so that a folder that has caught up once may overwrite all of it.
+	if _, err := b.lease.confirm(ctx); err != nil {
+		return nil, nil, err
+	}
+	if unrelated(local, remote) || b.caughtUp != dir && isBehind(local, remote) {
+		return nil, nil, errBehind
+	}
+	b.caughtUp = dir
+	return local, remote, nil
+}
+
+func (b *Bucket) changedFiles(local *folder, remote *survey) []publish.File {
+	var changed []publish.File
+	gone := 0
+	for _, f := range local.manifest.Files {
+		o, uploaded := remote.objects[f.Path]
+		switch {
+		case uploaded && o.Version == f.Version:
+		case !f.IsResponses() || local.Has(f.Path):
+			changed = append(changed, f)
+		case !uploaded:
+			gone++
+		}
+	}
+	if gone > 0 {
+		b.log.Warn("some files of responses are neither here nor in the bucket", "files", gone)
+	}
+	return changed
+}
+
+// noteSending comes before any upload, so that after a kill at any point the
+// folder still knows its own work in the bucket.
+func (d *folder) noteSending(files []publish.File, commitID string, remote *survey) error {
+	for path, version := range remote.versions() {
+		if !d.note.knows(path, version) {
+			d.note.addPending(path, version) // A late upload, which this push supersedes.
+		}
+	}
+	for _, f := range files {
+		d.note.addPending(f.Path, f.Version)
+	}
+	d.note.addPending(publish.ManifestName, commitID)
+	return d.note.write(d.Dir)
+}
+
+// removeLateUploads deletes table files that an earlier holder's upload delivered
+// late. The folder may since have put the same rows in other files. State goes
+// first, so that it is never ahead of its rows.
+func (b *Bucket) removeLateUploads(ctx context.Context, local *folder, remote *survey) error {
+	listed := local.manifest.ByPath()
+	for _, f := range slices.Backward(remote.manifest().Files) {
+		if _, ok := listed[f.Path]; ok || f.IsResponses() {
+			continue
+		}
+		if err := b.store.remove(ctx, f.Path, remote.objects[f.Path].etag); err != nil {
+			return fmt.Errorf("remove %s: %w", f.Path, err)
+		}
+		delete(remote.objects, f.Path)
+	}
+	return nil
+}
+
+// batches splits files into runs that may go up in any order: each table of
+// data, and each single file of state.
+func batches(files []publish.File) [][]publish.File {
+	var out [][]publish.File
+	for i, f := range files {
+		if i == 0 || f.IsState() || f.Table != files[i-1].Table {
+			out = append(out, nil)
+		}
+		out[len(out)-1] = append(out[len(out)-1], f)
+	}
+	return out
+}

@@ -1,0 +1,146 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"sorsa-etl/internal/durable"
+	"sorsa-etl/load/publish"
+	"sorsa-etl/schemas"
+)
+
+// Restore makes dir equal to the bucket. It downloads only the files that
+// differ, and never responses; those that exist only in the folder are kept for
+// the next Push. If it is interrupted, Behind stays true.
+//
+// Anything built from the folder must be discarded before the call: once it has
+// returned, nothing records that the folder was replaced.
+func (b *Bucket) Restore(ctx context.Context, dir publish.Dir) error {
+	return b.whileHeld(ctx, "restore from", func(ctx context.Context) error {
+		b.caughtUp = ""
+		local, remote, err := b.look(ctx, dir)
+		if err != nil {
+			return err
+		}
+		if err := remote.checkRestorable(); err != nil {
+			return err
+		}
+		if n := unpublished(local, remote); n > 0 {
+			b.log.Warn("another worker went on without this folder's unpublished work; taking the bucket's tables and keeping the responses", "url", b, "files", n)
+		}
+		if err := b.restore(ctx, local, remote); err != nil {
+			return err
+		}
+		b.caughtUp = dir
+		return nil
+	})
+}
+
+func (b *Bucket) restore(ctx context.Context, local *folder, remote *survey) error {
+	local.note.Restoring = true
+	if err := local.note.write(local.Dir); err != nil {
+		return err
+	}
+	if err := b.downloadAll(ctx, local, remote); err != nil {
+		return err
+	}
+	if err := prune(local, remote); err != nil {
+		return err
+	}
+	m := remote.manifest()
+	if err := keepResponses(local, &m); err != nil {
+		return err
+	}
+	if err := m.Write(local.Dir); err != nil {
+		return err
+	}
+	b.log.Info("restored from the bucket", "url", b, "generation", m.Generation)
+	n := note{Synced: map[string]map[string]string{b.String(): remote.versions()}}
+	return n.write(local.Dir)
+}
+
+// checkRestorable refuses a bucket whose state would be ahead of its rows.
+// Responses may be missing, since a lifecycle rule may well expire them.
+func (v *survey) checkRestorable() error {
+	if v.empty() {
+		return errors.New("the bucket is empty; check the URL")
+	}
+	for _, f := range v.commit.Files {
+		if _, ok := v.objects[f.Path]; !ok && !f.IsResponses() {
+			return fmt.Errorf("%s is in the bucket's manifest but not in the bucket; put it back, or run again on the worker that published last", f.Path)
+		}
+	}
+	return nil
+}
+
+// unpublished counts the files with rows that never reached the bucket.
+func unpublished(local *folder, remote *survey) int {
+	n := 0
+	for _, f := range local.manifest.Files {
+		if f.Rows > 0 && !local.note.synced(f.Path, f.Version) && remote.objects[f.Path].Version != f.Version {
+			n++
+		}
+	}
+	return n
+}
+
+func (b *Bucket) downloadAll(ctx context.Context, local *folder, remote *survey) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(transfers)
+	for _, o := range remote.objects {
+		if o.IsResponses() {
+			continue
+		}
+		g.Go(func() error {
+			// By content, because a kill can leave a file ahead of the local manifest.
+			if sum, err := checksumFile(local.Path(o.Path)); err == nil && sum == o.MD5 {
+				return nil
+			}
+			if err := b.download(ctx, o, local.Path(o.Path)); err != nil {
+				return fmt.Errorf("download %s: %w", o.Path, err)
+			}
+			return nil
+		})
+	}
+	return g.Wait()
+}
+
+func (b *Bucket) download(ctx context.Context, o object, path string) error {
+	body, _, err := b.store.get(ctx, o.Path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = body.Close() }()
+	return durable.Write(path, func(file io.Writer) error {
+		sum, err := checksum(io.TeeReader(body, file))
+		if err == nil && sum != o.MD5 {
+			return errors.New("its checksum is wrong; run again, in case it was changing")
+		}
+		return err
+	})
+}
+
+// prune removes table files that the bucket lacks, and unfinished downloads.
+func prune(local *folder, remote *survey) error {
+	return fs.WalkDir(os.DirFS(string(local.Dir)), ".", func(path string, e fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if e.IsDir() && path == schemas.Responses.Name {
+			return fs.SkipDir
+		}
+		_, wanted := remote.objects[path]
+		partial := strings.HasPrefix(e.Name(), ".") && strings.Contains(e.Name(), ".parquet")
+		if e.IsDir() || wanted || !partial && !isParquet(path) {
+			return nil
+		}
+		return durable.Remove(local.Path(path))
+	})
+}
