@@ -24,7 +24,7 @@ type build struct {
 	*Opener
 	// fromOldFile takes the rows from the old file, and not from parquet/.
 	fromOldFile bool
-	amend       func(*merge.Tx) error
+	amends      []func(*merge.Tx) error
 	published   publish.Manifest
 }
 
@@ -75,7 +75,7 @@ func (b *build) makeFile(ctx context.Context, path string, withOld bool) error {
 				return err
 			}
 		}
-		return st.With(ctx, func(s *duck.Session) error { return b.fill(ctx, st, s) })
+		return st.With(ctx, b.fill)
 	})
 	if err != nil {
 		return err
@@ -94,8 +94,8 @@ func (b *build) copyUsersObjects(ctx context.Context, st *Store) error {
 	return err
 }
 
-func (b *build) fill(ctx context.Context, st *Store, s *duck.Session) error {
-	file, source, err := b.source(ctx, st, s)
+func (b *build) fill(s *duck.Session) error {
+	file, source, err := b.source(s)
 	if err != nil {
 		return err
 	}
@@ -108,33 +108,28 @@ func (b *build) fill(ctx context.Context, st *Store, s *duck.Session) error {
 	if err := source.Copy(s); err != nil {
 		return err
 	}
+	steps := append([]func(*merge.Tx) error{merge.MergeDuplicates, source.Upgrade}, b.amends...)
+	if len(b.amends) > 0 || b.published.PartlyUploaded {
+		steps = append(steps, merge.CompleteHistory)
+	}
 	return merge.NewWriter(s, 0).Write(func(tx *merge.Tx) error {
-		if err := merge.MergeDuplicates(tx); err != nil {
-			return err
-		}
-		if err := source.Upgrade(tx); err != nil {
-			return err
-		}
-		if b.amend != nil {
-			if err := b.amend(tx); err != nil {
+		for _, step := range steps {
+			if err := step(tx); err != nil {
 				return err
 			}
-		}
-		if b.amend != nil || b.published.PartlyUploaded {
-			return merge.CompleteHistory(tx)
 		}
 		return nil
 	})
 }
 
 // source returns where the rows come from, and what describes them.
-func (b *build) source(ctx context.Context, st *Store, s *duck.Session) (meta, migrate.Source, error) {
+func (b *build) source(s *duck.Session) (meta, migrate.Source, error) {
 	if !b.fromOldFile {
 		source, err := b.Folder.Parquet().Source(b.published)
 		return meta{Warehouse: cmp.Or(b.published.Warehouse, rand.Text()), Generation: b.published.Generation}, source, err
 	}
 	// The old file must not need its log, which goes before the swap.
-	file, err := readMeta(ctx, st.Engine, migrate.Old)
+	file, err := readMeta(s.Engine, migrate.Old)
 	if err := cmp.Or(err, s.Exec("CHECKPOINT "+migrate.Old)); err != nil {
 		return file, migrate.Source{}, err
 	}

@@ -189,19 +189,15 @@ func (l *loader) commit(b *batch) error {
 		return err
 	}
 	failpoint.Reach(failpoint.AfterCommit)
-	l.addLoaded(counts)
+	l.counting.Lock()
+	for table, count := range counts {
+		l.loaded.Add(table, count)
+	}
+	l.counting.Unlock()
 	for _, waiter := range b.waiting {
 		close(waiter)
 	}
 	return nil
-}
-
-func (l *loader) addLoaded(counts merge.Counts) {
-	l.counting.Lock()
-	defer l.counting.Unlock()
-	for table, count := range counts {
-		l.loaded.Add(table, count)
-	}
 }
 
 // Loaded returns what Load has committed so far.

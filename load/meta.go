@@ -19,8 +19,8 @@ type meta struct {
 	Views         string
 }
 
-func readMeta(ctx context.Context, engine *duck.Engine, catalog string) (m meta, err error) {
-	err = engine.With(ctx, func(s *duck.Session) (err error) {
+func readMeta(engine *duck.Engine, catalog string) (m meta, err error) {
+	err = engine.With(context.Background(), func(s *duck.Session) (err error) {
 		// Only this column is sure to be in a newer format.
 		format, err := s.Number("SELECT format_version FROM " + catalog + ".etl.meta")
 		if err != nil {

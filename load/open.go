@@ -111,7 +111,7 @@ func (o *Opener) open(ctx context.Context) (*Warehouse, error) {
 	if o.Folder.Exists() {
 		o.Log.Info("making sorsa.duckdb from parquet/, which is newer")
 	}
-	return o.Rebuild(ctx, nil)
+	return o.Rebuild(ctx)
 }
 
 // sync takes a destination, and restores parquet/ from it if another worker has
@@ -162,9 +162,9 @@ func (o *Opener) PublishFile(ctx context.Context) error {
 
 // Rebuild makes the DuckDB file again from parquet/, and opens it. The old file
 // stays as it is until the new one is whole, and the tables and views that users
-// made in it carry over. amend, if given, changes the new one before that.
-func (o *Opener) Rebuild(ctx context.Context, amend func(*merge.Tx) error) (*Warehouse, error) {
-	if err := (&build{Opener: o, amend: amend}).replaceFile(ctx); err != nil {
+// made in it carry over. amends change the new one before the swap.
+func (o *Opener) Rebuild(ctx context.Context, amends ...func(*merge.Tx) error) (*Warehouse, error) {
+	if err := (&build{Opener: o, amends: amends}).replaceFile(ctx); err != nil {
 		return nil, err
 	}
 	return o.openFile(ctx)
@@ -205,7 +205,7 @@ func (o *Opener) attachCurrent(ctx context.Context, st *Store) error {
 	if err := o.attach(ctx, st, duck.Catalog); err != nil {
 		return err
 	}
-	file, err := readMeta(ctx, st.Engine, duck.Catalog)
+	file, err := readMeta(st.Engine, duck.Catalog)
 	published, manifestErr := o.Folder.Parquet().Manifest()
 	switch {
 	case err != nil || manifestErr != nil:

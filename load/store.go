@@ -76,7 +76,7 @@ func (st *Store) attachReadOnly(ctx context.Context) error {
 	if err != nil {
 		return ExplainDamage("open", err)
 	}
-	file, err := readMeta(ctx, st.Engine, duck.Catalog)
+	file, err := readMeta(st.Engine, duck.Catalog)
 	switch {
 	case err != nil:
 		return err

@@ -64,7 +64,8 @@ func fieldsOf(table *Table, of reflect.Type) [][]int {
 
 // cellOf panics if the field's type does not fit the column: a programming error.
 func cellOf(field reflect.Value, column Column) Cell {
-	switch field = reflect.Indirect(field); {
+	field = reflect.Indirect(field)
+	switch {
 	case !field.IsValid():
 		return Cell{}
 	case column.Storage == AsInt:

@@ -26,18 +26,20 @@ func readFile(path string, each func(Response) error) error {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
 	defer func() { _ = source.Close() }()
+	var batches pqarrow.RecordReader
 	reader, err := pqarrow.NewFileReader(source, pqarrow.ArrowReadProperties{BatchSize: 64}, memory.DefaultAllocator)
-	if err != nil {
-		return fmt.Errorf("read %s: %w", path, err)
+	if err == nil {
+		batches, err = reader.GetRecordReader(context.Background(), nil, nil)
 	}
-	batches, err := reader.GetRecordReader(context.Background(), nil, nil)
 	if err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
 	defer batches.Release()
 	for batches.Next() {
-		if err := eachResponse(batches.RecordBatch(), each); err != nil {
-			return err
+		for _, r := range responsesOf(batches.RecordBatch()) {
+			if err := each(r); err != nil {
+				return err
+			}
 		}
 	}
 	if err := batches.Err(); err != nil && !errors.Is(err, io.EOF) {
@@ -46,7 +48,7 @@ func readFile(path string, each func(Response) error) error {
 	return nil
 }
 
-func eachResponse(batch arrow.RecordBatch, each func(Response) error) error {
+func responsesOf(batch arrow.RecordBatch) []Response {
 	responses := make([]Response, batch.NumRows())
 	for i, column := range batch.Columns() {
 		field, known := schemas.FieldFor(reflect.TypeFor[Response](), batch.ColumnName(i))
@@ -56,12 +58,7 @@ func eachResponse(batch arrow.RecordBatch, each func(Response) error) error {
 			}
 		}
 	}
-	for _, r := range responses {
-		if err := each(r); err != nil {
-			return err
-		}
-	}
-	return nil
+	return responses
 }
 
 // valueAt copies a value out of Arrow's buffers, which the next batch reuses.

@@ -108,11 +108,11 @@ func (r *Result) Pages(ctx context.Context) iter.Seq2[*sql.Rows, error] {
 				return
 			}
 			more := yield(rows, nil)
-			if err := errors.Join(rows.Err(), rows.Close()); more && err != nil {
+			err = errors.Join(rows.Err(), rows.Close())
+			if more && err != nil {
 				yield(nil, ExplainQuery(ctx, err))
-				return
 			}
-			if !more {
+			if !more || err != nil {
 				return
 			}
 		}

@@ -68,11 +68,11 @@ func rebuild(ctx context.Context, o *load.Opener, replay func(*load.Warehouse) e
 	if dir := o.Folder.Parquet(); !dir.Has(publish.ManifestName) {
 		return fmt.Errorf("there is no %s to rebuild from: %w", dir.Path(publish.ManifestName), load.ErrNoWarehouse)
 	}
-	amend, err := replayAside(ctx, o, replay)
+	amends, err := replayAside(ctx, o, replay)
 	if err != nil {
 		return err
 	}
-	w, err := o.Rebuild(ctx, amend)
+	w, err := o.Rebuild(ctx, amends...)
 	if err != nil {
 		return err
 	}

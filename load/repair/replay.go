@@ -16,7 +16,7 @@ import (
 
 // replayAside runs replay, if there is one, on an empty warehouse. It returns the
 // function that merges the result into the real one.
-func replayAside(ctx context.Context, o *load.Opener, replay func(*load.Warehouse) error) (amend func(*merge.Tx) error, err error) {
+func replayAside(ctx context.Context, o *load.Opener, replay func(*load.Warehouse) error) (amends []func(*merge.Tx) error, err error) {
 	if replay == nil {
 		return nil, nil
 	}
@@ -29,7 +29,8 @@ func replayAside(ctx context.Context, o *load.Opener, replay func(*load.Warehous
 	if err == nil {
 		err = replay(w)
 	}
-	return func(tx *merge.Tx) error { return mergeReplayed(tx, path, o.Folder.Parquet()) }, errors.Join(err, w.Close())
+	amend := func(tx *merge.Tx) error { return mergeReplayed(tx, path, o.Folder.Parquet()) }
+	return append(amends, amend), errors.Join(err, w.Close())
 }
 
 // mergeReplayed corrects and adds to the stored rows. None is dropped, since its

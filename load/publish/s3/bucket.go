@@ -10,6 +10,7 @@ package s3
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,9 +18,6 @@ import (
 
 	"sorsa-etl/load/publish"
 )
-
-// transfers is how many objects are in flight at once.
-const transfers = 4
 
 var errNoLease = errors.New("the lease on the bucket is not held")
 
@@ -66,7 +64,7 @@ func (b *Bucket) Acquire(ctx context.Context, holder string, wait time.Duration)
 		}
 		b.store = s
 	}
-	l := newLease(b.store, holder, b.log)
+	l := &lease{store: b.store, log: b.log, claim: claim{Holder: holder, Token: rand.Text()}}
 	if err := l.acquire(ctx, wait); err != nil {
 		return fmt.Errorf("lock %s: %w", b, err)
 	}
@@ -96,8 +94,9 @@ func (b *Bucket) Release(ctx context.Context) error {
 	return nil
 }
 
-// whileHeld runs fn with a context that ends when the lease is lost.
-func (b *Bucket) whileHeld(ctx context.Context, action string, fn func(context.Context) error) error {
+// whileHeld reads the folder and the bucket, and runs work on them with a context
+// that ends when the lease is lost.
+func (b *Bucket) whileHeld(ctx context.Context, action string, dir publish.Dir, work func(context.Context, *folder, *survey) error) error {
 	if b.lease == nil {
 		return fmt.Errorf("%s %s: %w", action, b, errNoLease)
 	}
@@ -108,7 +107,7 @@ func (b *Bucket) whileHeld(ctx context.Context, action string, fn func(context.C
 	cause := func() error { return cmp.Or(context.Cause(b.alive), ctx.Err()) }
 	err := cause()
 	if err == nil {
-		err = fn(held)
+		err = b.withBoth(held, dir, work)
 	}
 	if err != nil {
 		return fmt.Errorf("%s %s: %w", action, b, cmp.Or(cause(), err))
@@ -120,15 +119,9 @@ func (b *Bucket) whileHeld(ctx context.Context, action string, fn func(context.C
 // it is empty and the bucket is not, because another worker has written to the
 // bucket since, or because a restore was interrupted. A folder that is merely
 // ahead is not behind. One with rows of another warehouse is an error.
-func (b *Bucket) Behind(ctx context.Context, dir publish.Dir) (bool, error) {
-	var behind bool
-	err := b.whileHeld(ctx, "compare with", func(ctx context.Context) error {
-		local, remote, err := b.look(ctx, dir)
-		if err != nil {
-			return err
-		}
-		b.caughtUp = ""
-		behind = isBehind(local, remote)
+func (b *Bucket) Behind(ctx context.Context, dir publish.Dir) (behind bool, err error) {
+	err = b.whileHeld(ctx, "compare with", dir, func(_ context.Context, local *folder, remote *survey) error {
+		behind, b.caughtUp = isBehind(local, remote), ""
 		if !behind {
 			b.caughtUp = dir
 		}
@@ -137,20 +130,23 @@ func (b *Bucket) Behind(ctx context.Context, dir publish.Dir) (bool, error) {
 	return behind, err
 }
 
-// look reads both sides, and checks that they belong together.
-func (b *Bucket) look(ctx context.Context, dir publish.Dir) (*folder, *survey, error) {
+// withBoth reads both sides, and runs work if they belong together.
+func (b *Bucket) withBoth(ctx context.Context, dir publish.Dir, work func(context.Context, *folder, *survey) error) error {
 	local, err := readFolder(dir)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	remote, err := takeSurvey(ctx, b.store)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	if unrelated(local, remote) && !local.blank() {
-		return nil, nil, fmt.Errorf("%w than %s; choose another prefix, or an empty --warehouse to continue the bucket's", publish.ErrOtherWarehouse, dir)
+		return fmt.Errorf("%w than %s; choose another prefix, or an empty --warehouse to continue the bucket's", publish.ErrOtherWarehouse, dir)
 	}
-	return local, remote, remote.checkForeign(local.manifest)
+	if err := remote.checkForeign(local.manifest); err != nil {
+		return err
+	}
+	return work(ctx, local, remote)
 }
 
 func unrelated(local *folder, remote *survey) bool {

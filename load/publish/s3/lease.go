@@ -3,7 +3,6 @@ package s3
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,7 +40,6 @@ type claim struct {
 type lease struct {
 	store store
 	log   *slog.Logger
-	token string
 
 	claim claim
 	etag  string
@@ -50,11 +48,6 @@ type lease struct {
 
 	stop    context.CancelFunc
 	keeping sync.WaitGroup
-}
-
-func newLease(s store, holder string, log *slog.Logger) *lease {
-	token := rand.Text()
-	return &lease{store: s, log: log, token: token, claim: claim{Holder: holder, Token: token}}
 }
 
 func (l *lease) acquire(ctx context.Context, wait time.Duration) error {
@@ -102,13 +95,10 @@ func (s *renewal) age(attrs attributes) time.Duration {
 
 func (l *lease) read(ctx context.Context) (claim, attributes, error) {
 	data, attrs, err := getBytes(ctx, l.store, leaseKey)
-	if errors.Is(err, fs.ErrNotExist) {
-		return claim{Released: true}, attributes{}, nil
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return claim{}, attributes{}, err
 	}
-	if len(data) == 0 { // Left by checkConditions on a store that fails it.
+	if len(data) == 0 { // Absent, or left by checkConditions on a store that fails it.
 		return claim{Released: true}, attrs, nil
 	}
 	var c claim
@@ -121,7 +111,7 @@ func (l *lease) read(ctx context.Context) (claim, attributes, error) {
 // confirm asks the store whether the lease is still ours, and returns its ETag.
 func (l *lease) confirm(ctx context.Context) (string, error) {
 	c, attrs, err := l.read(ctx)
-	if err == nil && c.Token != l.token {
+	if err == nil && c.Token != l.claim.Token {
 		return "", errTaken
 	}
 	return attrs.etag, err

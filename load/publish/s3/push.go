@@ -16,8 +16,8 @@ var errBehind = errors.New("the folder is behind the bucket, and must be restore
 // then the manifest. The folder must not change meanwhile. After a failure, the
 // next Push does what is left.
 func (b *Bucket) Push(ctx context.Context, dir publish.Dir) error {
-	return b.whileHeld(ctx, "publish to", func(ctx context.Context) error {
-		err := b.push(ctx, dir)
+	return b.whileHeld(ctx, "publish to", dir, func(ctx context.Context, local *folder, remote *survey) error {
+		err := b.push(ctx, local, remote)
 		switch {
 		case errors.Is(err, errConflict):
 			return fmt.Errorf("%w: %w; run again to continue", publish.ErrLeaseLost, err)
@@ -28,11 +28,19 @@ func (b *Bucket) Push(ctx context.Context, dir publish.Dir) error {
 	})
 }
 
-func (b *Bucket) push(ctx context.Context, dir publish.Dir) error {
-	local, remote, err := b.lookBeforePush(ctx, dir)
-	if err != nil {
+func (b *Bucket) push(ctx context.Context, local *folder, remote *survey) error {
+	if !local.Has(publish.ManifestName) {
+		return fmt.Errorf("%s has no %s", local.Dir, publish.ManifestName)
+	}
+	// Confirming after the survey proves that nothing in it is from a later
+	// holder, so that a folder that has caught up once may overwrite all of it.
+	if _, err := b.lease.confirm(ctx); err != nil {
 		return err
 	}
+	if unrelated(local, remote) || b.caughtUp != local.Dir && isBehind(local, remote) {
+		return errBehind
+	}
+	b.caughtUp = local.Dir
 	changed := b.changedFiles(local, remote)
 	id := rand.Text()
 	if err := local.noteSending(changed, id, remote); err != nil {
@@ -51,27 +59,7 @@ func (b *Bucket) push(ctx context.Context, dir publish.Dir) error {
 	}
 	b.log.Debug("published to the bucket", "url", b, "files", len(changed))
 	local.note.Synced[b.String()], local.note.Pending = remote.versions(), nil
-	return local.note.write(dir)
-}
-
-func (b *Bucket) lookBeforePush(ctx context.Context, dir publish.Dir) (*folder, *survey, error) {
-	local, remote, err := b.look(ctx, dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	if !local.Has(publish.ManifestName) {
-		return nil, nil, fmt.Errorf("%s has no %s", dir, publish.ManifestName)
-	}
-	// Confirming after the survey proves that nothing in it is from a later
-	// holder, so that a folder that has caught up once may overwrite all of it.
-	if _, err := b.lease.confirm(ctx); err != nil {
-		return nil, nil, err
-	}
-	if unrelated(local, remote) || b.caughtUp != dir && isBehind(local, remote) {
-		return nil, nil, errBehind
-	}
-	b.caughtUp = dir
-	return local, remote, nil
+	return local.note.write(local.Dir)
 }
 
 func (b *Bucket) changedFiles(local *folder, remote *survey) []publish.File {
@@ -125,15 +113,15 @@ func (b *Bucket) removeLateUploads(ctx context.Context, local *folder, remote *s
 	return nil
 }
 
-// batches splits files into runs that may go up in any order: each table of
+// batches splits the paths of files into runs that may go up in any order: each table of
 // data, and each single file of state.
-func batches(files []publish.File) [][]publish.File {
-	var out [][]publish.File
+func batches(files []publish.File) [][]string {
+	var out [][]string
 	for i, f := range files {
 		if i == 0 || f.IsState() || f.Table != files[i-1].Table {
 			out = append(out, nil)
 		}
-		out[len(out)-1] = append(out[len(out)-1], f)
+		out[len(out)-1] = append(out[len(out)-1], f.Path)
 	}
 	return out
 }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"sorsa-etl/internal/durable"
 	"sorsa-etl/load/publish"
@@ -23,32 +23,25 @@ import (
 // Anything built from the folder must be discarded before the call: once it has
 // returned, nothing records that the folder was replaced.
 func (b *Bucket) Restore(ctx context.Context, dir publish.Dir) error {
-	return b.whileHeld(ctx, "restore from", func(ctx context.Context) error {
-		b.caughtUp = ""
-		local, remote, err := b.look(ctx, dir)
-		if err != nil {
-			return err
-		}
-		if err := remote.checkRestorable(); err != nil {
-			return err
-		}
-		if n := unpublished(local, remote); n > 0 {
-			b.log.Warn("another worker went on without this folder's unpublished work; taking the bucket's tables and keeping the responses", "url", b, "files", n)
-		}
-		if err := b.restore(ctx, local, remote); err != nil {
-			return err
-		}
-		b.caughtUp = dir
-		return nil
-	})
+	return b.whileHeld(ctx, "restore from", dir, b.restore)
 }
 
 func (b *Bucket) restore(ctx context.Context, local *folder, remote *survey) error {
+	b.caughtUp = ""
+	if err := remote.checkRestorable(); err != nil {
+		return err
+	}
+	if n := unpublished(local, remote); n > 0 {
+		b.log.Warn("another worker went on without this folder's unpublished work; taking the bucket's tables and keeping the responses", "url", b, "files", n)
+	}
 	local.note.Restoring = true
 	if err := local.note.write(local.Dir); err != nil {
 		return err
 	}
-	if err := b.downloadAll(ctx, local, remote); err != nil {
+	_, err := transfer(ctx, "download", slices.Collect(maps.Keys(remote.objects)), func(ctx context.Context, path string) (any, error) {
+		return nil, b.download(ctx, remote.objects[path], local.Path(path))
+	})
+	if err != nil {
 		return err
 	}
 	if err := prune(local, remote); err != nil {
@@ -63,7 +56,11 @@ func (b *Bucket) restore(ctx context.Context, local *folder, remote *survey) err
 	}
 	b.log.Info("restored from the bucket", "url", b, "generation", m.Generation)
 	n := note{Synced: map[string]map[string]string{b.String(): remote.versions()}}
-	return n.write(local.Dir)
+	if err := n.write(local.Dir); err != nil {
+		return err
+	}
+	b.caughtUp = local.Dir
+	return nil
 }
 
 // checkRestorable refuses a bucket whose state would be ahead of its rows.
@@ -91,28 +88,11 @@ func unpublished(local *folder, remote *survey) int {
 	return n
 }
 
-func (b *Bucket) downloadAll(ctx context.Context, local *folder, remote *survey) error {
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(transfers)
-	for _, o := range remote.objects {
-		if o.IsResponses() {
-			continue
-		}
-		g.Go(func() error {
-			// By content, because a kill can leave a file ahead of the local manifest.
-			if sum, err := checksumFile(local.Path(o.Path)); err == nil && sum == o.MD5 {
-				return nil
-			}
-			if err := b.download(ctx, o, local.Path(o.Path)); err != nil {
-				return fmt.Errorf("download %s: %w", o.Path, err)
-			}
-			return nil
-		})
-	}
-	return g.Wait()
-}
-
 func (b *Bucket) download(ctx context.Context, o object, path string) error {
+	// By content, because a kill can leave a file ahead of the local manifest.
+	if o.IsResponses() || hasChecksum(path, o.MD5) {
+		return nil
+	}
 	body, _, err := b.store.get(ctx, o.Path)
 	if err != nil {
 		return err
@@ -125,6 +105,16 @@ func (b *Bucket) download(ctx context.Context, o object, path string) error {
 		}
 		return err
 	})
+}
+
+func hasChecksum(path, want string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = f.Close() }()
+	sum, err := checksum(f)
+	return err == nil && sum == want
 }
 
 // prune removes table files that the bucket lacks, and unfinished downloads.

@@ -6,9 +6,11 @@ import (
 	"crypto/md5"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
-	"os"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // errConflict means that an object was not as a conditional write expected.
@@ -74,11 +76,23 @@ func checksum(r io.Reader) (string, error) {
 	return base64.StdEncoding.EncodeToString(h.Sum(nil)), nil
 }
 
-func checksumFile(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
+// transfers is how many objects are in flight at once.
+const transfers = 4
+
+// transfer does an action on each object side by side, and returns the results in
+// order. The first error ends the others.
+func transfer[R any](ctx context.Context, action string, keys []string, do func(ctx context.Context, key string) (R, error)) ([]R, error) {
+	results := make([]R, len(keys))
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(transfers)
+	for i, key := range keys {
+		g.Go(func() (err error) {
+			results[i], err = do(ctx, key)
+			if err != nil {
+				return fmt.Errorf("%s %s: %w", action, key, err)
+			}
+			return nil
+		})
 	}
-	defer func() { _ = f.Close() }()
-	return checksum(f)
+	return results, g.Wait()
 }

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"sorsa-etl/load/migrate"
 	"sorsa-etl/load/publish"
 )
@@ -97,19 +95,8 @@ func readCommit(ctx context.Context, s store) (commit, string, error) {
 }
 
 func (v *survey) readLabels(ctx context.Context, s store, keys []string) error {
-	heads := make([]attributes, len(keys))
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(transfers)
-	for i, key := range keys {
-		g.Go(func() (err error) {
-			heads[i], err = s.head(ctx, key)
-			if err != nil {
-				return fmt.Errorf("inspect %s: %w", key, err)
-			}
-			return nil
-		})
-	}
-	if err := g.Wait(); err != nil {
+	heads, err := transfer(ctx, "inspect", keys, s.head)
+	if err != nil {
 		return err
 	}
 	for i, key := range keys {

@@ -10,25 +10,15 @@ import (
 	"os"
 	"reflect"
 
-	"golang.org/x/sync/errgroup"
-
 	"sorsa-etl/load/publish"
 )
 
-func (b *Bucket) uploadAll(ctx context.Context, local *folder, remote *survey, files []publish.File) error {
-	uploaded := make([]object, len(files))
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(transfers)
-	for i, f := range files {
-		g.Go(func() (err error) {
-			uploaded[i], err = b.upload(ctx, local, f, remote.objects[f.Path].etag)
-			if err != nil {
-				return fmt.Errorf("upload %s: %w", f.Path, err)
-			}
-			return nil
-		})
-	}
-	if err := g.Wait(); err != nil {
+func (b *Bucket) uploadAll(ctx context.Context, local *folder, remote *survey, paths []string) error {
+	files := local.manifest.ByPath()
+	uploaded, err := transfer(ctx, "upload", paths, func(ctx context.Context, path string) (object, error) {
+		return b.upload(ctx, local, files[path], remote.objects[path].etag)
+	})
+	if err != nil {
 		return err
 	}
 	for _, o := range uploaded {
@@ -83,17 +73,14 @@ func (b *Bucket) commit(ctx context.Context, local *folder, remote *survey, id s
 		return err
 	}
 	_, err = putBytes(ctx, b.store, publish.ManifestName, remote.commitETag, data)
-	if errors.Is(err, errConflict) && b.committed(ctx, id) {
-		err = nil
+	if errors.Is(err, errConflict) {
+		if stored, _, readErr := readCommit(ctx, b.store); readErr == nil && stored.ID == id {
+			err = nil
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("upload %s: %w", publish.ManifestName, err)
 	}
 	remote.commit = c
 	return nil
-}
-
-func (b *Bucket) committed(ctx context.Context, id string) bool {
-	c, _, err := readCommit(ctx, b.store)
-	return err == nil && c.ID == id
 }
