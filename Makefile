@@ -39,7 +39,7 @@ $(GOLANGCI_LINT):
 
 # BENCH picks suites, as in `make bench BENCH=load`. It uses the duckdb and valkey-server of test-integration.
 bench: build
-	PATH='$(TOOLS)/engines/bin:$(TOOLS)/servers/bin':"$$PATH" go run ./internal/bench -binary $(BINARY) $(BENCH)
+	PATH='$(TOOLS)/engines/bin:$(TOOLS)/servers/bin':"$$PATH" go run ./test/bench -binary $(BINARY) $(BENCH)
 
 # Writes the pages of docs/ that derive from the code.
 docs:

@@ -36,7 +36,7 @@ func (w *Walker) Lookup(ctx context.Context, e Endpoint, targets []string) (map[
 		if final {
 			page.Found = match(targets, l.items)
 		}
-		if err := w.Emit(page); err != nil || final {
+		if err := w.Pages.Send(page); err != nil || final {
 			return page.Found, err
 		}
 		if !again {

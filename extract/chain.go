@@ -10,6 +10,7 @@ import (
 
 	"sorsa-etl/extract/client"
 	"sorsa-etl/internal/lenient"
+	"sorsa-etl/internal/targets"
 )
 
 // maxRestarts is how often a walk starts over for an expired cursor. One that is
@@ -22,9 +23,9 @@ const StoppedByLimit = "cut by the limit"
 // chain follows an endpoint's cursors, and saves its place with every page.
 type chain struct {
 	endpoint Endpoint
-	target   string
-	// cursor is a saved place, or the zero Cursor.
-	cursor Cursor
+	target   targets.Target
+	// at is a saved position, or one without a cursor for a new walk.
+	at Position
 	// limit cuts the walk at this many items in all; 0 is no limit.
 	limit int64
 	// read sees each page before it is emitted, may add to its checkpoint, and
@@ -36,23 +37,23 @@ type chain struct {
 }
 
 func (w *Walker) follow(ctx context.Context, c *chain) error {
-	inputs, resumed := c.endpoint.inputs(c.target), c.cursor.Next != ""
-	g := newGuard(c.cursor.IdlePages)
-	if c.cursor.Stopped != "" {
+	inputs, resumed := c.endpoint.inputs(c.target), c.at.Cursor != ""
+	g := newGuard(c.at.IdlePages)
+	if c.at.Stopped != "" {
 		// It gets one more chance, in case the API has recovered.
 		g.idle = min(g.idle, maxIdle-repeatWeight)
 	}
 	for {
-		if c.cursor.Next == "" {
-			c.cursor = Cursor{StartedAt: time.Now(), Restarts: c.cursor.Restarts}
+		if c.at.Cursor == "" {
+			c.at = Position{StartedAt: time.Now(), ItemCount: c.at.ItemCount, Restarts: c.at.Restarts}
 		}
-		page, l, err := w.fetchAt(ctx, c.endpoint, inputs, c.cursor.Next)
+		page, l, err := w.fetchAt(ctx, c.endpoint, inputs, c.at.Cursor)
 		if resumed && cursorExpired(err, c.endpoint) {
-			if c.cursor.Restarts >= maxRestarts {
+			if c.at.Restarts >= maxRestarts {
 				return fmt.Errorf("its cursor has expired %d times between runs; use --refetch with a budget that finishes it sooner", maxRestarts+1)
 			}
 			// The saved cursor is replaced only once a first page has come.
-			c.cursor, g, resumed = Cursor{Restarts: c.cursor.Restarts + 1}, newGuard(0), false
+			c.at, g, resumed = Position{ItemCount: c.at.ItemCount, Restarts: c.at.Restarts + 1}, newGuard(0), false
 			continue
 		}
 		if err != nil {
@@ -60,7 +61,7 @@ func (w *Walker) follow(ctx context.Context, c *chain) error {
 		}
 		resumed = false
 		more, stopErr := c.advance(&page, l, g)
-		if err := w.Emit(page); err != nil || !more {
+		if err := w.Pages.Send(page); err != nil || !more {
 			return errors.Join(err, stopErr)
 		}
 	}
@@ -68,18 +69,18 @@ func (w *Walker) follow(ctx context.Context, c *chain) error {
 
 // advance moves the cursor past a page, and gives the page its checkpoint.
 func (c *chain) advance(page *Page, l listing, g *guard) (more bool, err error) {
-	stopped := g.check(c.cursor.Next, l)
-	if c.endpoint.Until != "" && !g.cursors[l.cursor] && c.cursor.Pages < maxCheckPages {
+	stopped := g.check(c.at.Cursor, l)
+	if c.endpoint.Until != "" && !g.cursors[l.cursor] && c.at.Pages < maxCheckPages {
 		// Its pages hold no items to tell progress by.
 		stopped, g.idle = "", 0
 	}
 	c.ended = lenient.Ended(l.cursor) || stopped != "" && c.endpoint.Endless
-	c.cursor.Next, c.cursor.IdlePages, c.cursor.Stopped = l.cursor, g.idle, ""
-	c.cursor.Pages++
-	c.cursor.Items += int64(len(l.items))
+	c.at.Cursor, c.at.IdlePages, c.at.Stopped = l.cursor, g.idle, ""
+	c.at.Pages++
+	c.at.Items += int64(len(l.items))
 	enough := c.read != nil && c.read(page, l) || l.answered
 
-	place := c.cursor
+	place := c.at
 	switch {
 	case c.ended || enough:
 		page.Finished = &place
@@ -89,7 +90,7 @@ func (c *chain) advance(page *Page, l listing, g *guard) (more bool, err error) 
 	case c.limit > 0 && place.Items >= c.limit:
 		place.Stopped, c.cut = StoppedByLimit, true
 	}
-	page.Cursor = &place
+	page.Next = &place
 	return place.Stopped == "", err
 }
 
@@ -112,17 +113,18 @@ func cursorExpired(err error, e Endpoint) bool {
 // page or a million.
 type List struct {
 	Endpoint Endpoint
-	Target   string
-	Saved    Cursor
-	Limit    int64
+	Target   targets.Target
+	// From is a saved position, or for a new walk only the ItemCount.
+	From  Position
+	Limit int64
 	// KnownUntil, for a list that runs newest first, is the time up to which an
 	// earlier walk has read it.
 	KnownUntil time.Time
 }
 
-// List reads a list to its end. It reports whether the limit cut it instead.
-func (w *Walker) List(ctx context.Context, list List) (cut bool, err error) {
-	c := &chain{endpoint: list.Endpoint, target: list.Target, cursor: list.Saved, limit: list.Limit}
+// List reads a list to its end, or until the limit cuts it, and says how far it came.
+func (w *Walker) List(ctx context.Context, list List) (reached Position, cut bool, err error) {
+	c := &chain{endpoint: list.Endpoint, target: list.Target, at: list.From, limit: list.Limit}
 	if !list.KnownUntil.IsZero() {
 		var order descent
 		c.read = func(_ *Page, l listing) bool {
@@ -131,5 +133,5 @@ func (w *Walker) List(ctx context.Context, list List) (cut bool, err error) {
 		}
 	}
 	err = w.follow(ctx, c)
-	return c.cut, err
+	return c.at, c.cut, err
 }

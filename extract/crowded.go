@@ -25,7 +25,8 @@ func (c *crowdedSecond) see(second int64, items []Item) {
 
 // afterPass returns the frontier after a pass over the second below top.
 func (c *crowdedSecond) afterPass(top int64) int64 {
-	if c.quietPasses++; c.foundNew {
+	c.quietPasses++
+	if c.foundNew {
 		c.foundNew, c.quietPasses = false, 0
 	}
 	if c.quietPasses < quietPassesNeeded {

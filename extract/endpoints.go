@@ -4,16 +4,19 @@
 package extract
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-faster/jx"
 
 	"sorsa-etl/extract/client"
+	"sorsa-etl/internal/targets"
 )
 
 // Endpoint is one operation of the API. It ignores parameters that it does not
@@ -32,6 +35,8 @@ type Endpoint struct {
 	Until string
 	// Endless endpoints end by handing out new cursors with nothing new in them.
 	Endless bool
+	// Sliced endpoints take bounds of time, so that a range is read in parallel slices.
+	Sliced bool
 }
 
 const (
@@ -51,8 +56,8 @@ var (
 	InfoByHandles = Endpoint{Method: get, Path: "/info-batch", Input: "usernames", List: "users"}
 	TweetInfoBulk = Endpoint{Method: post, Path: "/tweet-info-bulk", Input: "tweet_links", List: "tweets"}
 
-	SearchTweets    = Endpoint{Method: post, Path: "/search-tweets", Input: "query", Fixed: latest, List: "tweets"}
-	Mentions        = Endpoint{Method: post, Path: "/mentions", Input: "query", Fixed: latest, List: "tweets"}
+	SearchTweets    = Endpoint{Method: post, Path: "/search-tweets", Input: "query", Fixed: latest, List: "tweets", Sliced: true}
+	Mentions        = Endpoint{Method: post, Path: "/mentions", Input: "query", Fixed: latest, List: "tweets", Sliced: true}
 	UserTweets      = Endpoint{Method: post, Path: "/user-tweets", Input: "user_id", List: "tweets"}
 	ListTweets      = Endpoint{Method: get, Path: "/list-tweets", Input: "list_id", List: "tweets"}
 	CommunityTweets = Endpoint{Method: post, Path: "/community-tweets", Input: "community_id", Fixed: latest, List: "tweets"}
@@ -89,19 +94,17 @@ var (
 	CheckMember  = Endpoint{Method: post, Path: "/check-community-member", Input: "user_id", Second: "community_id"}
 )
 
-// inputs returns the parameters for a target. Where the endpoint has a second
-// input, its value follows the target after a space.
-func (e Endpoint) inputs(target string) url.Values {
-	values := url.Values{}
+// inputs returns the parameters for a target.
+func (e Endpoint) inputs(target targets.Target) url.Values {
+	values, first := url.Values{}, target.Key()
 	if e.Second != "" {
-		var second string
-		target, second, _ = strings.Cut(target, " ")
-		values.Set(e.Second, second)
+		first = strconv.FormatInt(target.ID, 10)
+		values.Set(e.Second, cmp.Or(target.Text, strconv.FormatInt(target.Subject, 10)))
 	}
 	if e.Link != "" {
-		target = fmt.Sprintf(e.Link, target)
+		first = fmt.Sprintf(e.Link, first)
 	}
-	values.Set(e.Input, target)
+	values.Set(e.Input, first)
 	if name, value, ok := strings.Cut(e.Fixed, "="); ok {
 		values.Set(name, value)
 	}

@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"strconv"
 	"strings"
 	"sync"
 
 	"sorsa-etl/internal/interval"
+	"sorsa-etl/internal/targets"
 )
 
 // Feed is a run's work on one feed: the wanted range less what is covered. Its
 // walks update it as they go.
 type Feed struct {
 	Endpoint Endpoint
-	Target   string
+	Target   targets.Target
 	Wanted   interval.Range
 	Covered  interval.Set
 	// Searched is the part of Covered that a search has read.
@@ -26,7 +26,7 @@ type Feed struct {
 	Limit        int64
 
 	// Saved is an unfinished walk from the top.
-	Saved Cursor
+	Saved Position
 	// Floor is where the endpoint is known to run out, or 0. Reached is the
 	// oldest time that it has covered, or 0.
 	Floor, Reached int64
@@ -70,7 +70,7 @@ func (f *Feed) count(items int) (full bool) {
 func (w *Walker) Feed(ctx context.Context, f *Feed) (err error) {
 	switch f.Endpoint {
 	case SearchTweets:
-		err = w.search(ctx, f, f.Target, nil)
+		err = w.search(ctx, f, f.Target.Text, nil)
 	case Mentions:
 		err = w.mentions(ctx, f)
 	case UserTweets:
@@ -85,11 +85,7 @@ func (w *Walker) Feed(ctx context.Context, f *Feed) (err error) {
 // timeline reads as far as /user-tweets goes, and searches for the rest. Its end
 // may be the cap or an accident, so it never stands for "no older tweets".
 func (w *Walker) timeline(ctx context.Context, f *Feed) error {
-	author, err := strconv.ParseInt(f.Target, 10, 64)
-	if err != nil {
-		return err
-	}
-	if err := w.fromTheTop(ctx, f, author); err != nil || len(f.Gaps()) == 0 || f.count(0) {
+	if err := w.fromTheTop(ctx, f, f.Target.ID); err != nil || len(f.Gaps()) == 0 || f.count(0) {
 		return err
 	}
 	if err := w.learnHandle(ctx, f, true); err != nil {
@@ -123,8 +119,8 @@ func (w *Walker) learnHandle(ctx context.Context, f *Feed, mustBePublic bool) er
 	if f.Account.Handle != "" {
 		return nil
 	}
-	found, err := w.Lookup(ctx, InfoBatch, []string{f.Target})
-	account := found[f.Target].Account
+	found, err := w.Lookup(ctx, InfoBatch, []string{f.Target.Key()})
+	account := found[f.Target.Key()].Account
 	switch {
 	case err != nil:
 		return err
@@ -145,15 +141,15 @@ const cappedItems = 700
 // first, and then starts from the newest tweet if a gap within reach is left.
 func (w *Walker) fromTheTop(ctx context.Context, f *Feed, author int64) error {
 	reach := f.Floor
-	if saved := f.Saved; saved.Next != "" {
+	if saved := f.Saved; saved.Cursor != "" {
 		below := interval.Range{Since: reach, Until: math.MaxInt64}
-		if saved.Frontier != 0 {
-			below.Until = saved.Frontier
+		if !saved.Frontier.IsZero() {
+			below.Until = saved.Frontier.Unix()
 		}
 		// Under a limit, the newest tweets come first.
 		useful := saved.Stopped == "" && f.Limit == 0 && len(f.gapsIn(below)) > 0
 		if !useful {
-			if err := w.Emit(Page{Checkpoint: Checkpoint{Finished: &saved}}); err != nil {
+			if err := w.Pages.Send(Page{Checkpoint: Checkpoint{Finished: &saved}}); err != nil {
 				return err
 			}
 		} else if err := w.descend(ctx, f, author, saved, &reach); err != nil {
@@ -163,26 +159,27 @@ func (w *Walker) fromTheTop(ctx context.Context, f *Feed, author int64) error {
 	if len(f.gapsIn(interval.Range{Since: reach, Until: math.MaxInt64})) == 0 {
 		return nil
 	}
-	return w.descend(ctx, f, author, Cursor{}, &reach)
+	return w.descend(ctx, f, author, Position{}, &reach)
 }
 
 // descend follows one chain until no gap lies between it and reach. If the API
 // ends first, reach becomes that place.
-func (w *Walker) descend(ctx context.Context, f *Feed, author int64, from Cursor, reach *int64) error {
-	c := &chain{endpoint: f.Endpoint, target: f.Target, cursor: from, limit: f.Limit}
-	order := descent{author: author, frontier: from.Frontier, started: from.Frontier != 0}
-	top := from.Until
+func (w *Walker) descend(ctx context.Context, f *Feed, author int64, from Position, reach *int64) error {
+	c := &chain{endpoint: f.Endpoint, target: f.Target, at: from, limit: f.Limit}
+	order := descent{author: author, frontier: interval.Second(from.Frontier), started: !from.Frontier.IsZero()}
+	top := interval.Second(from.Until)
 	c.read = func(page *Page, l listing) bool {
-		if c.cursor.Pages == 1 {
-			order, top, c.cursor.Until = descent{author: author}, f.Now, f.Settled
+		if c.at.Pages == 1 {
+			order, top, c.at.Until = descent{author: author}, f.Now, interval.Time(f.Settled)
 		}
 		order.see(l.items)
 		f.count(len(l.items))
 		f.noteAccount(author, l.items)
-		if c.ended && author == 0 && c.cursor.Items < cappedItems && f.Floor == 0 {
+		if c.ended && author == 0 && c.at.Items < cappedItems && f.Floor == 0 {
 			order.frontier = min(f.Wanted.Since, cmp.Or(order.frontier, math.MaxInt64))
 		}
-		if c.cursor.Frontier = order.frontier; order.frontier == 0 {
+		c.at.Frontier = interval.TimeOrZero(order.frontier)
+		if order.frontier == 0 {
 			return false
 		}
 		page.Covered = f.cover(interval.Range{Since: order.frontier, Until: top})
@@ -193,7 +190,7 @@ func (w *Walker) descend(ctx context.Context, f *Feed, author int64, from Cursor
 	}
 	*reach = cmp.Or(order.frontier, top)
 	// An early end can be an accident, but not twice in the same place.
-	if c.cursor.Items >= cappedItems || author != 0 && order.frontier != 0 && order.frontier == f.Reached {
+	if c.at.Items >= cappedItems || author != 0 && order.frontier != 0 && order.frontier == f.Reached {
 		f.Floor = order.frontier
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"sorsa-etl/internal/interval"
+	"sorsa-etl/internal/targets"
 )
 
 const secondsInDay = 24 * 60 * 60
@@ -21,7 +22,7 @@ func (w *Walker) mentions(ctx context.Context, f *Feed) error {
 		return err
 	}
 	return w.search(ctx, f, "@"+f.Account.Handle, func(gap interval.Range) url.Values {
-		inputs := Mentions.inputs(f.Account.Handle)
+		inputs := Mentions.inputs(targets.Target{Text: f.Account.Handle})
 		inputs.Set("since_date", interval.Time(gap.Since).Format(time.DateOnly))
 		switch {
 		case gap.Until >= f.Now:

@@ -48,7 +48,8 @@ func ParseQuery(typed string) (Query, error) {
 		depth int
 	)
 	for _, t := range token.FindAllString(typed, -1) {
-		if depth += nesting(t); depth < 0 {
+		depth += nesting(t)
+		if depth < 0 {
 			return Query{}, errors.New("a bracket is closed that was never opened")
 		}
 		isBound, err := q.takeBound(t, depth)
@@ -121,7 +122,8 @@ func (q *Query) takeBound(token string, depth int) (isBound bool, err error) {
 		return false, fmt.Errorf("%s: may be given once, for the whole query; use --since and --until", name)
 	}
 	for _, layout := range []string{time.DateOnly, boundLayout} {
-		if *bound, err = time.Parse(layout, value); err == nil {
+		if at, err := time.Parse(layout, value); err == nil {
+			*bound = at
 			return true, nil
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"sorsa-etl/extract/client"
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/lenient"
+	"sorsa-etl/internal/targets"
 )
 
 // Long cursor chains skip tweets, so a chain is restarted from a time bound
@@ -135,7 +136,7 @@ func (s *search) readChain(ctx context.Context, p *piece, crowd *crowdedSecond) 
 	if top == 0 {
 		return nil
 	}
-	endpoint, inputs := SearchTweets, SearchTweets.inputs(bounded(s.query, interval.Range{Since: s.feed.Wanted.Since, Until: top}))
+	endpoint, inputs := SearchTweets, SearchTweets.inputs(targets.Target{Text: bounded(s.query, interval.Range{Since: s.feed.Wanted.Since, Until: top})})
 	if p.opening != nil {
 		endpoint, inputs, p.opening = s.feed.Endpoint, p.opening, nil
 	}
@@ -163,7 +164,7 @@ func (s *search) readChain(ctx context.Context, p *piece, crowd *crowdedSecond) 
 		}
 		page.Covered = s.feed.cover(interval.Range{Since: trusted, Until: top})
 		full := s.feed.count(len(l.items))
-		if err := s.w.Emit(page); err != nil {
+		if err := s.w.Pages.Send(page); err != nil {
 			return err
 		}
 		s.advance(p, trusted, l.items)

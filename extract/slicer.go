@@ -13,15 +13,15 @@ const (
 	UsersPerPage  = 200
 )
 
-// A split wastes about half a page at the seam, so no piece is cut smaller than this.
+// A split wastes about half a page where the two pieces meet, so no piece is cut smaller than this.
 const minPiecePages = 4
 
 // Once a search has read longSearch pages, a few wasted requests weigh less than
 // idle keys: it halves its largest piece on any evidence, down to tailPiecePages.
 const (
-	longSearch     = 150
-	tailPiecePages = 2
-	pagesPerSeam   = 14
+	longSearch         = 150
+	tailPiecePages     = 2
+	pagesPerExtraSplit = 14
 )
 
 // A dense page may be a short burst in an otherwise empty range, and then every
@@ -83,7 +83,8 @@ func (s *slicer) retire(done *piece) {
 func (s *slicer) advance(p *piece, frontier int64, items []Item) {
 	s.pages++
 	top := p.Until
-	if p.Until = min(p.Until, frontier); len(items) < TweetsPerPage/4 {
+	p.Until = min(p.Until, frontier)
+	if len(items) < TweetsPerPage/4 {
 		return
 	}
 	spacing := max(0.5, float64(items[0].Second-items[len(items)-1].Second)) / float64(len(items)-1)
@@ -102,8 +103,8 @@ func (s *slicer) advance(p *piece, frontier int64, items []Item) {
 func (s *slicer) splittable() (largest *piece) {
 	least := 2.0 * minPiecePages
 	switch {
-	case s.splits > longSearch/2+s.pages/pagesPerSeam:
-		// So many seams add up. One that takes the place of a restart is free.
+	case s.splits > longSearch/2+s.pages/pagesPerExtraSplit:
+		// Each split reads about one page twice, so split only where the chain must restart anyway.
 		least = 2 * chainPages
 	case s.pages > longSearch:
 		least = 2 * tailPiecePages

@@ -32,26 +32,31 @@ type Page struct {
 type Checkpoint struct {
 	// Covered is a range of a feed that the page's endpoint has now given whole.
 	Covered interval.Range
-	// Cursor is where the walk continues.
-	Cursor *Cursor
+	// Next is where the walk continues.
+	Next *Position
 	// Finished is the walk that this page ended; its cursor is of no more use.
-	Finished *Cursor
+	Finished *Position
 	// Found holds the targets of a batch that exist. It is nil until the answer is final.
 	Found map[string]Item
 }
 
-// Cursor is an unfinished walk.
-type Cursor struct {
-	Next         string
+// Position is how far a walk has come.
+type Position struct {
+	Cursor       string
 	StartedAt    time.Time
 	Pages, Items int64
-	// A feed has been read from Frontier up to Until. Frontier is 0 at first.
-	Frontier, Until int64
+	// ItemCount is the size that the profile or tweet showed at the start, if known.
+	ItemCount *int64
+	// A feed has been read from Frontier up to Until. Frontier is zero at first.
+	Frontier, Until time.Time
 	IdlePages       int64
 	Restarts        int64
 	// Stopped says why the walk was given up, if it was.
 	Stopped string
 }
+
+// Sink takes a walk's pages in order. A search sends from several goroutines.
+type Sink interface{ Send(Page) error }
 
 // Walker reads targets. Its methods return a *client.Pause, client.ErrKeyRefused
 // or the context's cause when the run must stop, and any other error when only
@@ -59,8 +64,7 @@ type Cursor struct {
 type Walker struct {
 	Client *client.Client
 	Budget client.Budget
-	// Emit takes each page. It is called from several goroutines during a search.
-	Emit func(Page) error
+	Pages  Sink
 	// TryGo runs work on another goroutine if the keys have room for one more.
 	TryGo func(work func()) bool
 }
@@ -100,7 +104,7 @@ func (w *Walker) fetch(ctx context.Context, e Endpoint, inputs url.Values, batch
 		Request: request,
 		Budget:  w.Budget,
 		Accept:  func(body []byte) (err error) { l, err = e.scan(body, batch); return err },
-		Discard: func(r client.Response) { emitErr = cmp.Or(emitErr, w.Emit(pageOf(r))) },
+		Discard: func(r client.Response) { emitErr = cmp.Or(emitErr, w.Pages.Send(pageOf(r))) },
 	})
 	page := pageOf(response)
 	page.Accepted, page.Items = true, len(l.items)+l.facts
@@ -119,7 +123,7 @@ func (w *Walker) fetchAt(ctx context.Context, e Endpoint, inputs url.Values, cur
 		if err != nil || !l.unreadable() {
 			return page, l, err
 		}
-		if err := w.Emit(page); err != nil {
+		if err := w.Pages.Send(page); err != nil {
 			return page, l, err
 		}
 	}

@@ -9,14 +9,15 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"sorsa-etl/internal/saved"
+	"sorsa-etl/internal/targets"
 	"sorsa-etl/load"
 	"sorsa-etl/load/archive"
-	"sorsa-etl/schemas"
+	"sorsa-etl/load/state"
+	"sorsa-etl/pipeline/plan"
 	"sorsa-etl/transform"
 )
 
@@ -36,13 +37,14 @@ type Import struct {
 }
 
 // Run loads the files, by the same transformers and loader as a pull.
-func (im Import) Run(ctx context.Context, job Job, env Environment) (Summary, error) {
+func (im Import) Run(ctx context.Context, job plan.Job, env Environment) (Summary, error) {
 	files := make([]*importedFile, len(im.Files))
 	for i, path := range im.Files {
-		var err error
-		if files[i], err = newImportedFile(path); err != nil {
+		file, err := newImportedFile(path)
+		if err != nil {
 			return refused(err)
 		}
+		files[i] = file
 	}
 	return inSession(ctx, job, env, func(s *session) error {
 		// Nothing is paid for, so batches close by size alone, and a rerun makes the same ones.
@@ -55,12 +57,11 @@ type importedFile struct {
 	path  string
 	size  int64
 	read  atomic.Int64
-	tally tally
+	tally *tally
 }
 
 func newImportedFile(path string) (*importedFile, error) {
-	f := &importedFile{path: path}
-	f.tally.summary = SourceSummary{Name: path, Kind: importKind, Problems: []Problem{}}
+	f := &importedFile{path: path, tally: newTally(path, importKind)}
 	if path == "-" {
 		return f, nil
 	}
@@ -76,17 +77,14 @@ func newImportedFile(path string) (*importedFile, error) {
 }
 
 func (im Import) load(s *session, files []*importedFile) (err error) {
-	name := schemas.Text(im.Name)
-	if err := s.conveyor.change(schemas.Targets.Put(name, schemas.Text(importKind), name, schemas.Bool(true))); err != nil {
+	if err := s.stages.change(state.Put(state.SourceTarget{Source: im.Name, Key: state.Key{Kind: importKind, Target: im.Name}, Listed: true})); err != nil {
 		return err
 	}
 	stopProgress := s.showProgress(func() []Progress { return []Progress{importProgress(files)} })
-	for _, f := range files {
-		if err = im.loadFile(s, f); err != nil {
-			break
-		}
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = im.loadFile(s, files[i])
 	}
-	err = worst(err, s.conveyor.flush())
+	err = worst(err, s.stages.flush())
 	stopProgress()
 	for _, f := range files {
 		summary := f.tally.summary
@@ -123,17 +121,17 @@ func (im Import) loadFile(s *session, f *importedFile) error {
 	pieces := 0
 	err := f.split(s.env.Stdin(), func(piece saved.Piece) error {
 		pieces++
-		return cmp.Or(context.Cause(s.ctx), s.conveyor.send(im.parcel(s, f, piece)))
+		return cmp.Or(context.Cause(s.ctx), s.stages.send(im.page(f, piece)))
 	})
 	switch {
-	case errors.Is(err, errConveyorBroken) || err != nil && s.ctx.Err() != nil:
+	case errors.Is(err, errLoadingStopped) || err != nil && s.ctx.Err() != nil:
 		return err
 	case err != nil:
-		f.tally.problem(failed, f.path, err.Error())
+		f.tally.problem(plan.Failed, f.path, err.Error())
 	default:
-		f.tally.count(fetched, 1)
+		f.tally.count(plan.Fetched, 1)
 		if pieces == 0 {
-			s.warn("%s holds nothing", f.path)
+			s.notes.warn("%s holds nothing", f.path)
 		}
 	}
 	f.tally.end()
@@ -158,25 +156,12 @@ func (f *importedFile) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (im Import) parcel(s *session, f *importedFile, piece saved.Piece) *parcel {
-	place := f.path + " line " + strconv.Itoa(piece.Line)
-	p := &parcel{shape: transform.Saved, page: load.Page{Response: &archive.Response{
-		Kind: importKind, Target: im.Name, Request: strings.ToValidUTF8(place, "\uFFFD"), ObservedAt: im.ObservedAt, Accepted: true, Body: piece.Text,
+func (im Import) page(f *importedFile, piece saved.Piece) *page {
+	p := &page{shape: transform.Saved, target: targets.Target{Text: im.Name}, file: f.tally, Page: load.Page{Response: &archive.Response{
+		Kind: importKind, Target: im.Name, Request: validText(f.path + " line " + strconv.Itoa(piece.Line)), ObservedAt: im.ObservedAt, Accepted: true, Body: piece.Text,
 	}}}
 	if piece.Err != nil {
 		p.shape = transform.Unreadable(piece.Err)
-	}
-	p.inspect = func(result transform.Result) error {
-		s.note(result)
-		usable := max(0, result.Items-len(result.Rejects))
-		f.tally.update(func(summary *SourceSummary) {
-			summary.Items += int64(usable)
-			if usable == 0 && len(result.Rejects) > 0 {
-				summary.InvalidLines++
-				summary.addProblem("invalid", place, result.Rejects[0].Reason)
-			}
-		})
-		return nil
 	}
 	return p
 }

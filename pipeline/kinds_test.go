@@ -11,6 +11,7 @@ import (
 	"sorsa-etl/internal/apptest"
 	"sorsa-etl/internal/sandbox"
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 // kindCase is a source, and the truth that its table must then hold.
@@ -152,7 +153,7 @@ func everyKind(r *apptest.Rig) (path string, cases map[string]kindCase) {
 		maps.Copy(cases, group(r))
 	}
 	job := "sources:\n"
-	for _, kind := range pipeline.Kinds {
+	for _, kind := range plan.Kinds {
 		c := cases[kind.Name]
 		if len(c.want) == 0 {
 			r.T.Fatalf("the kind %s has no case with rows to expect", kind.Name)
@@ -189,8 +190,8 @@ func TestEveryKindEqualsTheTruthAndIsBoughtOnce(t *testing.T) {
 
 		for _, source := range r.Collect(pipeline.Done, "run", job).Sources {
 			what := "requests of a second " + source.Kind
-			switch kind := pipeline.KindNamed(source.Kind); {
-			case kind.Family == pipeline.Feed || kind.Refresh == 0:
+			switch kind := plan.KindNamed(source.Kind); {
+			case kind.Family == plan.Feed || kind.Refresh == 0:
 				wantEqual(r, what, source.Requests, 1)
 			default:
 				wantEqual(r, what, source.Requests, 0)

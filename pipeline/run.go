@@ -1,9 +1,10 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"math"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -12,6 +13,9 @@ import (
 
 	"sorsa-etl/extract/client"
 	"sorsa-etl/load"
+	"sorsa-etl/load/state"
+	"sorsa-etl/pipeline/budget"
+	"sorsa-etl/pipeline/plan"
 )
 
 // How long the requests in flight get to finish once a run must stop.
@@ -23,12 +27,12 @@ const (
 // run is a session that collects from the API.
 type run struct {
 	*session
-	api   *client.Client
-	purse *purse
-	road  *road
+	api     *client.Client
+	budget  *budget.Budget
+	workers *workerPool
 	// now is the one time that every range and age of the run counts from.
 	now     time.Time
-	sources []*collector
+	sources []*source
 	claims  claims
 
 	askingUsage sync.WaitGroup
@@ -36,14 +40,20 @@ type run struct {
 }
 
 // Run collects a job's sources into its warehouse.
-func Run(ctx context.Context, job Job, env Environment) (Summary, error) {
-	api, err := checkAndConnect(job, env)
+func Run(ctx context.Context, job plan.Job, env Environment) (Summary, error) {
+	if err := check(job); err != nil {
+		return refused(err)
+	}
+	api, err := env.newClient(job)
 	if err != nil {
 		return refused(err)
 	}
 	defer func() { _ = api.Close() }()
 	return inSession(ctx, job, env, func(s *session) error {
-		r := &run{session: s, api: api, road: &road{capacity: api.Capacity}, now: time.Now()}
+		r := &run{
+			session: s, api: api, now: time.Now(), claims: claims{held: make(map[state.Key]*claim)},
+			workers: &workerPool{capacity: api.Capacity, changed: sync.NewCond(new(sync.Mutex))},
+		}
 		if err := r.prepare(); err != nil {
 			return err
 		}
@@ -51,68 +61,74 @@ func Run(ctx context.Context, job Job, env Environment) (Summary, error) {
 	})
 }
 
-func checkAndConnect(job Job, env Environment) (*client.Client, error) {
-	if err := job.check(); err != nil {
-		return nil, err
-	}
-	return env.newClient(job)
-}
-
-func (job Job) check() error {
+// check finds the mistakes in a job that need neither its lists nor the warehouse to be read.
+func check(job plan.Job) error {
 	for _, source := range job.Sources {
 		if err := source.Check(time.Now()); err != nil {
-			return source.mistake(err)
+			return mistake(&source, err)
+		}
+		if source.File == "" || source.File == "-" {
+			continue
+		}
+		if _, err := os.Stat(source.File); err != nil {
+			return mistake(&source, fmt.Errorf("read the list: %w", err))
 		}
 	}
 	return nil
 }
 
 // mistake makes err a UsageError that names the source, if a job file has it.
-func (s *Source) mistake(err error) error {
+func mistake(s *plan.Source, err error) error {
 	if s.Place == "" {
 		return &UsageError{err}
 	}
 	return Usagef("%s: source %s: %w", s.Place, s.Name, err)
 }
 
-// prepare reads and checks all input, so that a mistake costs nothing.
+// prepare reads and checks all input, so that a mistake costs nothing. SQL that
+// must wait for other sources is only checked.
 func (r *run) prepare() error {
-	if err := r.openPurse(); err != nil {
-		return err
-	}
-	for i := range r.job.Sources {
-		source := &r.job.Sources[i]
-		c := newCollector(r, source)
-		if source.SQL != "" {
-			c.after = slices.Clone(r.sources)
+	err := r.openBudget()
+	for i := 0; i < len(r.job.Sources) && err == nil; i++ {
+		s := newSource(r, &r.job.Sources[i])
+		if s.SQL != "" && i > 0 {
+			s.after = slices.Clone(r.sources)
+			_, err = s.input().queryColumn(r.ctx)
+		} else {
+			s.list, err = s.input().read(r.ctx)
 		}
-		if err := c.prepare(r.ctx); err != nil {
-			return err
+		if err != nil {
+			err = mistake(s.Source, err)
 		}
-		r.sources = append(r.sources, c)
+		r.sources = append(r.sources, s)
 	}
-	return nil
+	return cmp.Or(context.Cause(r.ctx), err)
 }
 
-func (r *run) openPurse() error {
-	spent, err := r.warehouse.Spent(r.ctx, r.now)
+func (r *run) openBudget() error {
+	spent, err := state.ReadSpent(r.ctx, r.warehouse, r.now)
 	feeds := 0
 	for _, source := range r.job.Sources {
-		if source.Kind.Family == Feed {
+		if source.Kind.IsFeed() {
 			feeds++
 		}
 	}
-	r.purse = &purse{
-		ledger: &ledger{
-			record: r.warehouse.RecordSpend, spent: spent, minute: r.now.UTC().Truncate(time.Minute),
-			maxReservation: max(1, int64(r.job.Rate*float64(len(r.env.API.Keys))*reserveAhead.Seconds())),
-		},
-		limits: r.job.Budget, quota: r.api.Remaining, sharing: make(map[*share]bool),
-		feedShare: float64(feeds) / float64(max(1, len(r.job.Sources))),
+	r.budget = budget.New(budget.Options{
+		Limits: r.job.Budget, Spent: spent, Record: r.recordSpend, Rate: r.job.Rate * float64(len(r.env.API.Keys)), Quota: r.api.Remaining,
+		HeldForFeeds: float64(feeds) / float64(max(1, len(r.job.Sources))),
 		// A run with nothing to do should not wait for even a free answer.
-		onFirst: sync.OnceFunc(func() { r.askingUsage.Go(r.askUsage) }),
-	}
+		OnFirst: sync.OnceFunc(func() { r.askingUsage.Go(r.askUsage) }),
+	}, r.now)
 	return err
+}
+
+// recordSpend is the one write that is no page: a request waits for it, and must
+// not wait for the loader's batch.
+func (r *run) recordSpend(spend state.Spend) error {
+	if err := r.warehouse.CommitAside(state.Put(spend)); err != nil {
+		return &fatalError{fmt.Errorf("record the spend: %w", err)}
+	}
+	return nil
 }
 
 func (r *run) askUsage() {
@@ -124,20 +140,21 @@ func (r *run) collect() error {
 	defer r.abortWhenStopped()()
 	stopProgress := r.showProgress(func() []Progress {
 		all := make([]Progress, len(r.sources))
-		for i, c := range r.sources {
-			all[i] = c.progress()
+		for i, s := range r.sources {
+			all[i] = s.tally.progress()
+			all[i].Requests = s.share.Spent()
 		}
 		return all
 	})
 	// All must have their share before the quickest starts to spend.
-	for _, c := range r.sources {
-		if len(c.after) == 0 {
-			c.share.join()
+	for _, s := range r.sources {
+		if len(s.after) == 0 {
+			s.share.Join()
 		}
 	}
 	var sources sync.WaitGroup
-	for _, c := range r.sources {
-		sources.Go(c.run)
+	for _, s := range r.sources {
+		sources.Go(s.collect)
 	}
 	sources.Wait()
 	stopProgress()
@@ -167,27 +184,23 @@ func (r *run) abortWhenStopped() func() {
 
 func (r *run) sumUp() error {
 	r.askingUsage.Wait()
-	requests, err := r.purse.close()
-	r.summary.Requests, r.summary.Dollars = requests, dollars(requests, r.job.Price)
-	for _, c := range r.sources {
-		summary, sourceErr := c.result()
+	requests, err := r.budget.Close()
+	r.summary.Requests, r.summary.Dollars = requests, r.job.Dollars(requests)
+	for _, s := range r.sources {
+		summary, sourceErr := s.result()
 		r.summary.Sources = append(r.summary.Sources, summary)
-		err = worst(worst(err, sourceErr), c.recordStanding(summary))
+		err = worst(err, sourceErr)
 	}
 	if cause := context.Cause(r.ctx); is[*Interrupt](cause) || is[*fatalError](cause) {
 		err = worst(err, cause)
 	}
-	if StatusOf(err) != Done && slices.ContainsFunc(r.job.Sources, func(s Source) bool { return s.Refetch }) {
-		r.warn("continue without --refetch, which would start over")
+	if StatusOf(err) != Done && slices.ContainsFunc(r.job.Sources, func(s plan.Source) bool { return s.Refetch }) {
+		r.notes.warn("continue without --refetch, which would start over")
 	}
 	for _, notice := range r.api.Notices() {
-		r.warn("%s", notice)
+		r.notes.warn("%s", notice)
 	}
 	return worst(err, r.warnOfQuota())
-}
-
-func dollars(requests int64, price float64) float64 {
-	return math.Round(float64(requests)*price*1e4) / 1e4
 }
 
 // warnOfQuota says if the recent pace would use the keys up before their plan ends.
@@ -198,11 +211,11 @@ func (r *run) warnOfQuota() error {
 	}
 	r.summary.RemainingRequests = &remaining
 	now := time.Now()
-	pace, err := r.warehouse.DailyPace(context.WithoutCancel(r.ctx), now)
+	pace, err := state.DailyPace(context.WithoutCancel(r.ctx), r.warehouse, now)
 	if days := r.usage.ValidUntil.Sub(now).Hours() / 24; pace*days > float64(remaining) && remaining > 0 {
-		r.warn("at the recent pace of %s requests a day, the key's remaining %s run out around %s, before its plan ends on %s",
+		r.notes.warn("at the recent pace of %s requests a day, the key's remaining %s run out around %s, before its plan ends on %s",
 			humanize.Comma(int64(pace)), humanize.Comma(remaining),
-			now.Add(time.Duration(float64(remaining)/pace*float64(day))).UTC().Format(time.DateOnly), r.usage.ValidUntil.UTC().Format(time.DateOnly))
+			now.Add(time.Duration(float64(remaining)/pace*float64(24*time.Hour))).UTC().Format(time.DateOnly), r.usage.ValidUntil.UTC().Format(time.DateOnly))
 	}
 	if err != nil {
 		return fmt.Errorf("read the recent spend: %w", err)

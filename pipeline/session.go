@@ -1,43 +1,76 @@
+// Package pipeline runs a plan. It joins the three stages with bounded channels,
+// so that extract goroutines feed transformers, which feed one loader, and it
+// sums up what happened.
 package pipeline
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log/slog"
 	"os"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"sorsa-etl/extract/client"
 	"sorsa-etl/load"
-	"sorsa-etl/load/archive"
+	"sorsa-etl/load/publish"
 	"sorsa-etl/load/publish/s3"
-	"sorsa-etl/schemas"
-	"sorsa-etl/transform"
+	"sorsa-etl/load/state"
+	"sorsa-etl/pipeline/plan"
 )
 
-// session is the frame of every command that writes: it holds the warehouse,
+// Environment is what a run needs from the process around it.
+type Environment struct {
+	// Command and Version go into etl.runs.
+	Command, Version string
+	// API lacks the job's rate and limiter.
+	API client.Options
+	Log *slog.Logger
+	// Stdin returns standard input. A probe reads it twice.
+	Stdin func() io.Reader
+	// Progress, if set, is called a few times a second.
+	Progress func([]Progress)
+}
+
+func (env Environment) newClient(job plan.Job) (*client.Client, error) {
+	options := env.API
+	options.Rate, options.Limiter, options.Log = job.Rate, job.Limiter, env.Log
+	api, err := client.New(options)
+	if err != nil {
+		return nil, &UsageError{err}
+	}
+	return api, nil
+}
+
+// LoadOptions says how to open a job's warehouse for writing, without its destinations.
+func (env Environment) LoadOptions(job plan.Job) load.Options {
+	host, _ := os.Hostname()
+	return load.Options{
+		Folder: load.Folder(job.Warehouse), LockWait: job.LockWait, Log: env.Log, ViewsRoot: job.ViewsRoot,
+		Holder: fmt.Sprintf("sorsa-etl %s (PID %d on %s, since %s)", env.Command, os.Getpid(), host, time.Now().UTC().Format(time.RFC3339)),
+	}
+}
+
+// session is the frame of every command that loads: it holds the warehouse,
 // records the run, publishes as it goes, and sums up.
 type session struct {
-	job Job
+	job plan.Job
 	env Environment
 	// ctx ends when the run must stop asking for more.
 	ctx  context.Context
 	stop context.CancelCauseFunc
 
 	warehouse *load.Warehouse
-	conveyor  *conveyor
-
-	mu            sync.Mutex
-	summary       Summary
-	unknownFields []string
+	stages    *stages
+	notes     notes
+	summary   Summary
 }
 
 // inSession runs work with the warehouse locked and open.
-func inSession(ctx context.Context, job Job, env Environment, work func(*session) error) (Summary, error) {
-	s := &session{job: job, env: env, summary: NewSummary()}
+func inSession(ctx context.Context, job plan.Job, env Environment, work func(*session) error) (Summary, error) {
+	s := &session{job: job, env: env, summary: NewSummary(), notes: notes{log: env.Log}}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 	defer s.stop(nil)
 	if job.MaxDuration > 0 {
@@ -48,53 +81,34 @@ func inSession(ctx context.Context, job Job, env Environment, work func(*session
 	}
 	err := s.open()
 	if err == nil {
-		err = work(s)
+		err = worst(work(s), s.warehouse.Close())
 	}
 	// A statement that was interrupted reports that, and not why.
 	if cause := context.Cause(s.ctx); cause != nil && errors.Is(err, context.Canceled) {
 		err = cause
 	}
-	err = worst(err, s.close())
+	s.summary.Rejects, s.summary.Warnings = s.notes.rejects, append(s.summary.Warnings, s.notes.warnings...)
 	s.summary.Conclude(err)
 	return s.summary, err
 }
 
-func (s *session) open() error {
-	options, err := loadOptions(s.job, s.env)
-	if err != nil {
-		return err
-	}
+func (s *session) open() (err error) {
+	options := s.env.LoadOptions(s.job)
+	options.Stop, s.summary.Warehouse = s.stopFatally, s.job.Warehouse
 	if s.job.Publish != "" {
 		bucket, err := s3.New(s.job.Publish, s.env.Log)
 		if err != nil {
 			return err
 		}
-		options.Destinations = append(options.Destinations, bucket)
+		options.Destinations = []publish.Destination{bucket}
 	}
-	options.Stop = func(err error) { s.stop(&fatalError{err}) }
-	s.summary.Warehouse = string(options.Folder)
 	s.warehouse, err = load.Open(s.ctx, options)
 	return err
 }
 
-func loadOptions(job Job, env Environment) (load.Options, error) {
-	folder, err := load.FolderAt(job.Warehouse)
-	return load.Options{Folder: folder, Holder: holder(env), LockWait: job.LockWait, Log: env.Log, ViewsRoot: job.ViewsRoot}, err
-}
+func (s *session) stopFatally(err error) { s.stop(&fatalError{err}) }
 
-func holder(env Environment) string {
-	host, _ := os.Hostname()
-	return fmt.Sprintf("sorsa-etl %s (PID %d on %s, since %s)", env.Command, os.Getpid(), host, time.Now().UTC().Format(time.RFC3339))
-}
-
-func (s *session) close() error {
-	if s.warehouse == nil {
-		return nil
-	}
-	return s.warehouse.Close()
-}
-
-// recorded runs work as a run of etl.runs, with the conveyor going. However it
+// recorded runs work as a run of etl.runs, with the stages going. However it
 // ends, what was paid for is committed and published.
 func (s *session) recorded(maxWait time.Duration, work func() error) error {
 	s.summary.RunID = s.warehouse.NextID()
@@ -102,99 +116,70 @@ func (s *session) recorded(maxWait time.Duration, work func() error) error {
 	if err != nil {
 		return err
 	}
-	if err := s.warehouse.Commit(s.runRow(false)); err != nil {
+	run := state.Run{
+		ID: s.summary.RunID, Command: s.env.Command, Version: s.env.Version, StartedAt: s.summary.StartedAt,
+		DayBudget: ifSet(s.job.Budget.Day), MonthBudget: ifSet(s.job.Budget.Month),
+	}
+	if err := s.warehouse.Commit(state.Put(run)); err != nil {
 		stopPublishing()
 		return err
 	}
-	s.conveyor = startConveyor(s.warehouse, maxWait, s.stamp, func(err error) { s.stop(&fatalError{err}) })
+	s.stages = startStages(s.warehouse, run.ID, maxWait, &s.notes, s.stopFatally)
 	err = work()
-	if loadErr := s.conveyor.close(); loadErr != nil {
+	if loadErr := s.stages.close(); loadErr != nil {
 		err = loadErr
 	}
 	stopPublishing()
 
-	s.countRows()
-	s.summary.Conclude(err)
-	if recordErr := s.warehouse.Commit(s.runRow(true)); recordErr != nil {
-		return worst(err, recordErr)
-	}
-	publishErr := s.warehouse.Publish()
-	if err = worst(err, publishErr); publishErr != nil {
-		s.summary.Conclude(err)
-		// What stopped the publish may stop this too, and has been reported.
-		_ = s.warehouse.Commit(s.runRow(true))
-	}
-	return err
-}
-
-func (s *session) stamp(r *archive.Response) {
-	r.ID, r.RunID = s.warehouse.NextID(), s.summary.RunID
-	r.ReceivedAt = time.UnixMicro(r.ID)
-	if r.Kind != importKind {
-		r.ObservedAt = r.ReceivedAt
-	}
-}
-
-func (s *session) countRows() {
 	s.summary.Tables = s.warehouse.Loaded()
 	for _, count := range s.summary.Tables {
 		s.summary.NewRows += count.New
 		s.summary.UpdatedRows += count.Updated
 	}
+	if recordErr := s.recordEnd(run, err); recordErr != nil {
+		return worst(err, recordErr)
+	}
+	if publishErr := s.warehouse.Publish(); publishErr != nil {
+		err = worst(err, publishErr)
+		// What stopped the publish may stop this too, and has been reported.
+		_ = s.recordEnd(run, err)
+	}
+	return err
 }
 
-func (s *session) runRow(finished bool) schemas.Change {
+func ifSet(limit int64) *int64 {
+	if limit == 0 {
+		return nil
+	}
+	return &limit
+}
+
+func (s *session) recordEnd(run state.Run, err error) error {
 	sum := &s.summary
-	cells := []schemas.Cell{schemas.Int(sum.RunID), schemas.Text(s.env.Command), schemas.Text(s.env.Version), schemas.Time(sum.StartedAt),
-		{Int: s.job.Budget.Day, Known: s.job.Budget.Day > 0}, {Int: s.job.Budget.Month, Known: s.job.Budget.Month > 0}}
-	if finished {
-		cells = append(cells, schemas.Time(time.Now()), schemas.Text(string(sum.Status)), schemas.Text(strings.ToValidUTF8(sum.Message, "\uFFFD")),
-			schemas.Int(sum.Requests), schemas.Int(sum.NewRows), schemas.Int(sum.UpdatedRows))
-	}
-	return schemas.Runs.Put(cells...)
+	sum.Conclude(err)
+	run.FinishedAt, run.Status, run.Reason = time.Now(), string(sum.Status), validText(sum.Message)
+	run.Requests, run.NewRows, run.UpdatedRows = &sum.Requests, &sum.NewRows, &sum.UpdatedRows
+	return s.warehouse.Commit(state.Put(run))
 }
 
-// maxWarnings keeps the summary short; the log has them all.
-const maxWarnings = 50
-
-func (s *session) warn(format string, args ...any) {
-	warning := fmt.Sprintf(format, args...)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.summary.Warnings) < maxWarnings {
-		s.summary.Warnings = append(s.summary.Warnings, warning)
-	} else {
-		s.env.Log.Warn(warning)
-	}
-}
-
-// note adds what a response held to the summary. Each unknown field is reported once.
-func (s *session) note(result transform.Result) {
-	if len(result.Rejects)+len(result.UnknownFields) == 0 {
-		return
-	}
-	s.mu.Lock()
-	s.summary.Rejects += int64(len(result.Rejects))
-	var unreported []string
-	for _, field := range result.UnknownFields {
-		if len(s.unknownFields) < maxWarnings && !slices.Contains(s.unknownFields, field) {
-			s.unknownFields, unreported = append(s.unknownFields, field), append(unreported, field)
-		}
-	}
-	s.mu.Unlock()
-	for _, field := range unreported {
-		s.warn("the field %.80s has no column; it is kept only in parquet/responses", field)
-	}
-}
+// validText mends text from outside, which DuckDB would store as NULL if it is not UTF-8.
+func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 // showProgress reports what snapshot gives until the returned function is called.
 func (s *session) showProgress(snapshot func() []Progress) (stop func()) {
 	if s.env.Progress == nil {
 		return func() {}
 	}
-	ticker := every(250*time.Millisecond, false, func() { s.env.Progress(snapshot()) })
-	return func() {
-		ticker.stop()
-		s.env.Progress(snapshot())
-	}
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for last := false; !last; s.env.Progress(snapshot()) {
+			select {
+			case <-stopping:
+				last = true
+			case <-time.After(250 * time.Millisecond):
+			}
+		}
+	}()
+	return func() { close(stopping); <-stopped }
 }

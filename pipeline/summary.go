@@ -1,45 +1,11 @@
 package pipeline
 
 import (
-	"errors"
-	"os"
-	"slices"
 	"time"
 
-	"sorsa-etl/extract/client"
-	"sorsa-etl/load"
 	"sorsa-etl/load/merge"
+	"sorsa-etl/pipeline/plan"
 )
-
-// Status is how a run or a source ended.
-type Status string
-
-// The ways that a run can end.
-const (
-	Done        Status = "done"
-	Partial     Status = "partial"
-	Paused      Status = "paused"
-	Interrupted Status = "interrupted"
-	Invalid     Status = "invalid"
-	KeyRefused  Status = "key_refused"
-	Failed      Status = "failed"
-)
-
-// The reasons for a pause, besides the client's.
-const (
-	ReasonBudget    = "budget"
-	ReasonTimeLimit = "time_limit"
-	ReasonLocked    = "locked"
-	ReasonUnsettled = "unsettled"
-)
-
-// ErrPartial means that a run finished, but some targets or lines failed.
-var ErrPartial = errors.New("some targets or input lines failed; the rest is loaded")
-
-// Interrupt is the cause with which a signal cancels a run's context.
-type Interrupt struct{ Signal os.Signal }
-
-func (i *Interrupt) Error() string { return "stopped by a signal: " + i.Signal.String() }
 
 // Summary is what a run did. Its JSON form is a contract with users.
 type Summary struct {
@@ -96,6 +62,14 @@ type SourceSummary struct {
 	Problems []Problem `json:"problems"`
 }
 
+func (s *SourceSummary) counters() []*int64 {
+	return []*int64{plan.Fetched: &s.Fetched, plan.Fresh: &s.Fresh, plan.Quiet: &s.Quiet, plan.Cut: &s.Cut, plan.Unavailable: &s.Unavailable, plan.Failed: &s.Failed}
+}
+
+func (s *SourceSummary) left() int64 {
+	return s.Targets - s.Fetched - s.Fresh - s.Quiet - s.Cut - s.Unavailable - s.Failed
+}
+
 // Problem is one target or line that gave no data.
 type Problem struct {
 	// Type is unavailable, failed or invalid.
@@ -144,58 +118,4 @@ func (s *Summary) Conclude(err error) {
 			s.RetryAt = new(pause.RetryAt.UTC().Add(time.Second - 1).Truncate(time.Second))
 		}
 	}
-}
-
-// StatusOf classifies the error that a command ended with.
-func StatusOf(err error) Status {
-	switch {
-	case err == nil:
-		return Done
-	case is[*Interrupt](err):
-		return Interrupted
-	case errors.Is(err, client.ErrKeyRefused):
-		return KeyRefused
-	case pauseOf(err) != nil:
-		return Paused
-	case errors.Is(err, ErrPartial):
-		return Partial
-	case is[*UsageError](err), load.IsMistake(err):
-		return Invalid
-	default:
-		return Failed
-	}
-}
-
-// severity orders the ways that a run can end. A pause outranks failed targets,
-// since running again is what both call for.
-var severity = []Status{Done, Partial, Paused, Invalid, KeyRefused, Interrupted, Failed}
-
-// worst returns the more severe error, or the first of two that are alike.
-func worst(a, b error) error {
-	if slices.Index(severity, StatusOf(b)) > slices.Index(severity, StatusOf(a)) {
-		return b
-	}
-	return a
-}
-
-func pauseOf(err error) *client.Pause {
-	if load.IsHeld(err) {
-		return &client.Pause{Reason: ReasonLocked, Detail: err.Error()}
-	}
-	pause, _ := errors.AsType[*client.Pause](err)
-	return pause
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}
-
-// Progress is where a source stands.
-type Progress struct {
-	Name            string
-	Requests, Items int64
-	// Fraction is the part of the work that is done, as far as can be told.
-	Fraction       float64
-	Started, Ended bool
 }

@@ -2,21 +2,37 @@ package pipeline
 
 import (
 	"fmt"
+	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
-	"sorsa-etl/extract/client"
+	"sorsa-etl/pipeline/plan"
+	"sorsa-etl/transform"
 )
 
-// tally counts what became of a source's targets.
+// Progress is where a source stands.
+type Progress struct {
+	Name            string
+	Requests, Items int64
+	// Fraction is the part of the work that is done, as far as can be told.
+	Fraction       float64
+	Started, Ended bool
+}
+
+// tally counts what became of a source's targets, or of an imported file.
 type tally struct {
 	mu             sync.Mutex
 	summary        SourceSummary
 	started, ended bool
 	// walking holds how far along each walk in progress is.
-	walking map[*target]func() float64
+	walking map[*plan.Target]func() float64
 	// settlesAt is when the latest until that has not settled will have.
 	settlesAt time.Time
+}
+
+func newTally(name, kind string) *tally {
+	return &tally{summary: SourceSummary{Name: name, Kind: kind, Problems: []Problem{}}, walking: make(map[*plan.Target]func() float64)}
 }
 
 func (t *tally) update(change func(*SourceSummary)) {
@@ -28,48 +44,53 @@ func (t *tally) update(change func(*SourceSummary)) {
 func (t *tally) start() { t.update(func(*SourceSummary) { t.started = true }) }
 func (t *tally) end()   { t.update(func(*SourceSummary) { t.ended = true }) }
 
-func (t *tally) count(o outcome, n int) {
-	t.update(func(s *SourceSummary) {
-		counter := [...]*int64{fetched: &s.Fetched, fresh: &s.Fresh, quiet: &s.Quiet, cut: &s.Cut, unavailable: &s.Unavailable, failed: &s.Failed}[o]
-		*counter += int64(n)
-	})
+func (t *tally) snapshot() (summary SourceSummary) {
+	t.update(func(s *SourceSummary) { summary = *s })
+	summary.Left = summary.left()
+	return summary
+}
+
+func (t *tally) count(outcome plan.Outcome, n int) {
+	t.update(func(s *SourceSummary) { *s.counters()[outcome] += int64(n) })
 }
 
 // problem counts a target as unavailable or failed.
-func (t *tally) problem(o outcome, target, reason string) {
-	t.count(o, 1)
+func (t *tally) problem(outcome plan.Outcome, target, reason string) {
+	t.count(outcome, 1)
 	t.update(func(s *SourceSummary) {
-		s.addProblem([...]string{unavailable: "unavailable", failed: "failed"}[o], target, reason)
+		s.addProblem(map[plan.Outcome]string{plan.Unavailable: "unavailable", plan.Failed: "failed"}[outcome], target, reason)
 	})
 }
 
-func (s *SourceSummary) left() int64 {
-	return s.Targets - s.Fetched - s.Fresh - s.Quiet - s.Cut - s.Unavailable - s.Failed
+// invalid counts a line of input that held nothing usable.
+func (t *tally) invalid(place, reason string) {
+	t.update(func(s *SourceSummary) {
+		s.InvalidLines++
+		s.addProblem("invalid", place, reason)
+	})
 }
 
-func (t *tally) left() (left int64) {
-	t.update(func(s *SourceSummary) { left = s.left() })
-	return left
+func (t *tally) countImported(place string, result transform.Result) {
+	usable := max(0, result.Items-len(result.Rejects))
+	t.update(func(s *SourceSummary) { s.Items += int64(usable) })
+	if usable == 0 && len(result.Rejects) > 0 {
+		t.invalid(place, result.Rejects[0].Reason)
+	}
 }
 
 // watch adds a walk to the progress, until the returned function is called.
-func (t *tally) watch(walk *target, fraction func() float64) (done func()) {
-	t.update(func(*SourceSummary) {
-		if t.walking == nil {
-			t.walking = make(map[*target]func() float64)
-		}
-		t.walking[walk] = fraction
-	})
+func (t *tally) watch(walk *plan.Target, fraction func() float64) (done func()) {
+	t.update(func(*SourceSummary) { t.walking[walk] = fraction })
 	return func() { t.update(func(*SourceSummary) { delete(t.walking, walk) }) }
 }
 
 // want widens the range that the summary names to take in a feed's window.
-func (t *tally) want(w window, now time.Time, settle time.Duration) {
+func (t *tally) want(p plan.Policy, w plan.Window) {
 	t.update(func(s *SourceSummary) {
-		since, until := w.since.UTC(), w.until.UTC()
-		if w.until.IsZero() {
-			until = now.UTC().Truncate(time.Second)
-		} else if settles := until.Add(settle); settles.Unix() > now.Unix() && settles.After(t.settlesAt) {
+		since, until := w.Since.UTC(), w.Until.UTC()
+		if w.Until.IsZero() {
+			until = p.Now.UTC().Truncate(time.Second)
+		} else if settles := until.Add(p.SettleTime()); settles.Unix() > p.Now.Unix() && settles.After(t.settlesAt) {
 			t.settlesAt = settles
 		}
 		if s.Since == nil || since.Before(*s.Since) {
@@ -81,13 +102,12 @@ func (t *tally) want(w window, now time.Time, settle time.Duration) {
 	})
 }
 
-func (c *collector) progress() Progress {
-	p := Progress{Name: c.Name, Requests: c.share.requests()}
-	c.tally.update(func(s *SourceSummary) {
-		p.Items, p.Started, p.Ended = s.Items, c.tally.started, c.tally.ended
+func (t *tally) progress() (p Progress) {
+	t.update(func(s *SourceSummary) {
+		p = Progress{Name: s.Name, Items: s.Items, Started: t.started, Ended: t.ended}
 		done := float64(s.Fetched + s.Cut + s.Failed)
 		all := done + float64(s.left())
-		for _, fraction := range c.tally.walking {
+		for _, fraction := range t.walking {
 			done += min(1, fraction())
 		}
 		if all > 0 {
@@ -97,23 +117,35 @@ func (c *collector) progress() Progress {
 	return p
 }
 
-// result sums up a source that has ended.
-func (c *collector) result() (SourceSummary, error) {
-	s, err := c.tally.summary, c.stopped
-	s.Requests, s.Left = c.share.requests(), s.left()
-	switch {
-	case is[*sourceError](err):
-		s.addProblem("failed", c.Name, err.Error())
-		err = ErrPartial
-	case err != nil:
-	case !c.tally.settlesAt.IsZero():
-		err = &client.Pause{Reason: ReasonUnsettled, RetryAt: c.tally.settlesAt, Detail: fmt.Sprintf(
-			"until is less than %s ago, and tweets are indexed late; what is there so far is loaded", c.settle())}
-	case s.Failed > 0 || s.InvalidLines > 0:
-		err = ErrPartial
-	case s.Targets > 0 && s.Unavailable == s.Targets:
-		err = fmt.Errorf("%s found none of its targets: %w", c.Name, ErrPartial)
+// notes gathers what the summary says of the run as a whole.
+type notes struct {
+	log *slog.Logger
+
+	mu                      sync.Mutex
+	warnings, unknownFields []string
+	rejects                 int64
+}
+
+// maxWarnings keeps the summary short; the log has the rest.
+const maxWarnings = 50
+
+func (n *notes) warn(format string, args ...any) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if warning := fmt.Sprintf(format, args...); len(n.warnings) < maxWarnings {
+		n.warnings = append(n.warnings, warning)
+	} else {
+		n.log.Warn(warning)
 	}
-	s.Status = StatusOf(err)
-	return s, err
+}
+
+// add counts a response's rejects, and reports each unknown field once. Only one goroutine calls it.
+func (n *notes) add(result transform.Result) {
+	n.rejects += int64(len(result.Rejects))
+	for _, field := range result.UnknownFields {
+		if len(n.unknownFields) < maxWarnings && !slices.Contains(n.unknownFields, field) {
+			n.unknownFields = append(n.unknownFields, field)
+			n.warn("the field %.80s has no column; it is kept only in parquet/responses", field)
+		}
+	}
 }

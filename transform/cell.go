@@ -72,7 +72,8 @@ func readList(d *jx.Decoder, element arrow.DataType) (schemas.Cell, error) {
 		}
 		return err
 	})
-	if e.ArrEnd(); len(e.Bytes()) == len(emptyList.Text) {
+	e.ArrEnd()
+	if len(e.Bytes()) == len(emptyList.Text) {
 		return emptyList, err
 	}
 	return schemas.Text(e.String()), err

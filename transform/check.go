@@ -14,8 +14,8 @@ var (
 
 // Check reads whether an account did something to a subject.
 func Check(r *reader) error {
-	account, subject := r.targetIDs()
-	row := schemas.Checks.NewRow(schemas.Text(r.Kind), account, subject, r.seen)
+	account := idCell(r.Target.ID)
+	row := schemas.Checks.NewRow(schemas.Text(r.Kind), account, idCell(r.Target.Subject), r.seen)
 	var cursor string
 	err := r.object(schemas.Checks, row, func(key []byte) (err error) {
 		switch string(key) {

@@ -16,9 +16,9 @@ func (r *reader) observation(table *schemas.Table, targetAt int) schemas.Row {
 			row[i] = schemas.Int(int64(r.result.Items + 1))
 		}
 	}
-	row[targetAt] = schemas.Text(r.Target)
+	row[targetAt] = schemas.Text(r.Target.Text)
 	if table.Columns[targetAt].Storage == schemas.AsInt {
-		row[targetAt], _ = r.targetIDs()
+		row[targetAt] = idCell(r.Target.ID)
 	}
 	return row
 }

@@ -7,21 +7,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-faster/jx"
 
+	"sorsa-etl/internal/targets"
 	"sorsa-etl/schemas"
 )
 
 // Response is a body, with what it is the answer to.
 type Response struct {
 	Kind string
-	// Target is an id or a query. For a check it is the account's id, a space,
-	// and the subject's id. It is empty for a batch.
-	Target   string
+	// Target is zero for a batch.
+	Target   targets.Target
 	Endpoint string
 	// ObservedAt is the zero time for an undated import.
 	ObservedAt time.Time
@@ -52,7 +50,7 @@ type Shape func(*reader) error
 
 // Read applies a shape to a response.
 func Read(shape Shape, response Response) Result {
-	r := &reader{Response: response, json: jx.DecodeBytes(response.Body), seen: schemas.Time(response.ObservedAt)}
+	r := &reader{Response: response, json: jx.DecodeBytes(response.Body), seen: schemas.Time(response.ObservedAt), targetKey: response.Target.Key()}
 	// About right for tweets, which spares growing it.
 	r.result.Changes = make([]schemas.Change, 0, min(len(response.Body)/400, 1024))
 	if err := shape(r); err != nil {
@@ -80,9 +78,10 @@ func explain(err error) error {
 // reader holds the state of one Read.
 type reader struct {
 	Response
-	json   *jx.Decoder
-	seen   schemas.Cell
-	result Result
+	json      *jx.Decoder
+	seen      schemas.Cell
+	targetKey string
+	result    Result
 	// saved means that the body comes from a file, which anything may have written.
 	saved bool
 }
@@ -118,13 +117,4 @@ func (r *reader) skipUnknown(table *schemas.Table, key []byte) error {
 	return r.json.Skip()
 }
 
-// targetIDs returns the target's id and, for a check, the subject's.
-func (r *reader) targetIDs() (target, subject schemas.Cell) {
-	first, second, _ := strings.Cut(r.Target, " ")
-	return idCell(first), idCell(second)
-}
-
-func idCell(text string) schemas.Cell {
-	id, err := strconv.ParseInt(text, 10, 64)
-	return known(schemas.Int(id), err == nil)
-}
+func idCell(id int64) schemas.Cell { return known(schemas.Int(id), id != 0) }

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"sorsa-etl/internal/saved"
+	"sorsa-etl/internal/targets"
 	"sorsa-etl/schemas"
 	"sorsa-etl/transform"
 )
@@ -20,7 +21,7 @@ import (
 var observed = time.Date(2026, 6, 2, 0, 0, 0, 0, time.UTC)
 
 func read(shape transform.Shape, body []byte) transform.Result {
-	return transform.Read(shape, transform.Response{Kind: "kind", Target: "1 2", Endpoint: "/path", ObservedAt: observed, Body: body})
+	return transform.Read(shape, transform.Response{Kind: "kind", Target: targets.Target{ID: 1, Subject: 2, Text: "space"}, Endpoint: "/path", ObservedAt: observed, Body: body})
 }
 
 func TestTrendsKeepTheirRank(t *testing.T) {

@@ -45,7 +45,7 @@ func (r *reader) returnedTweet() error {
 }
 
 func (r *reader) emitSource(table *schemas.Table, id schemas.Cell) {
-	target := r.Target
+	target := r.targetKey
 	if target == "" {
 		target = strconv.FormatInt(id.Int, 10)
 	}

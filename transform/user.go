@@ -36,7 +36,7 @@ func FoundUsers(r *reader) error {
 func Members(table *schemas.Table, owner string) Shape {
 	ownerAt := table.Index(owner)
 	return func(r *reader) error {
-		target, _ := r.targetIDs()
+		target := idCell(r.Target.ID)
 		return r.eachUser(func(id schemas.Cell) {
 			row := table.NewRow(id, id, r.seen, r.seen)
 			row[ownerAt] = target
@@ -47,7 +47,7 @@ func Members(table *schemas.Table, owner string) Shape {
 
 // VerifiedFollowers reads a page of followers that is only a part of the list.
 func VerifiedFollowers(r *reader) error {
-	target, _ := r.targetIDs()
+	target := idCell(r.Target.ID)
 	return r.eachUser(func(id schemas.Cell) {
 		r.emit(schemas.Follows, schemas.Follows.NewRow(id, target, r.seen, r.seen))
 		r.emitSource(schemas.UserSources, id)

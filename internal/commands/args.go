@@ -10,6 +10,7 @@ import (
 
 	"sorsa-etl/internal/settings"
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 var (
@@ -124,7 +125,7 @@ func commandNamed(app *cli.App, name string) (*cli.Command, error) {
 	if command := app.Command(name); command != nil {
 		return command, nil
 	}
-	if pipeline.KindNamed(name) != nil {
+	if plan.KindNamed(name) != nil {
 		return nil, pipeline.Usagef("%s is a kind; did you mean `sorsa-etl pull %[1]s`?", name)
 	}
 	var names []string

@@ -10,6 +10,7 @@ import (
 
 	"sorsa-etl/internal/apptest"
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 var commandNames = []string{"demo", "pull", "run", "init", "import", "sql", "status", "verify", "rebuild", "sandbox", "completion"}
@@ -170,7 +171,7 @@ func TestHelp(t *testing.T) {
 				r.T.Errorf("the ways to ask for help with %s differ", name)
 			}
 		}
-		for _, kind := range pipeline.Kinds {
+		for _, kind := range plan.Kinds {
 			expectText(r.T, show("pull", "--help"), " "+kind.Name+" ")
 		}
 		expectText(r.T, show("--version"), "version test")

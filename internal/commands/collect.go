@@ -11,10 +11,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 // collect is the one path of pull and run.
-func (in *invocation) collect(c *cli.Context, job pipeline.Job, command string) (err error) {
+func (in *invocation) collect(c *cli.Context, job plan.Job, command string) (err error) {
 	env := in.environment(command)
 	if env.API.BaseURL, err = in.baseURL(c); err != nil {
 		return err
@@ -23,7 +24,7 @@ func (in *invocation) collect(c *cli.Context, job pipeline.Job, command string) 
 		return err
 	}
 	dryRun, probe := c.Bool(dryRunFlag.Name), c.Bool(probeFlag.Name)
-	fromStdin := func(s pipeline.Source) bool { return s.File == "-" }
+	fromStdin := func(s plan.Source) bool { return s.File == "-" }
 	switch first := slices.IndexFunc(job.Sources, fromStdin); {
 	case probe && !dryRun:
 		return pipeline.Usagef("--probe goes with --dry-run")
@@ -55,10 +56,10 @@ func keep(stream io.Reader) (*os.File, error) {
 	return file, errors.Join(err, os.Remove(file.Name()))
 }
 
-type work func(context.Context, pipeline.Job, pipeline.Environment) (pipeline.Summary, error)
+type work func(context.Context, plan.Job, pipeline.Environment) (pipeline.Summary, error)
 
 // report runs work with progress, and then gives its summary in the forms asked for.
-func (in *invocation) report(c *cli.Context, work work, job pipeline.Job, env pipeline.Environment) error {
+func (in *invocation) report(c *cli.Context, work work, job plan.Job, env pipeline.Environment) error {
 	metricsFile := c.String(metricsFlag.Name)
 	if err := checkMetricsFile(metricsFile); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 func (in *invocation) completionCommand() *cli.Command {
@@ -18,7 +19,7 @@ func (in *invocation) completionCommand() *cli.Command {
 // call the program at each Tab, and after a -- that would run the command.
 func (in *invocation) completion(c *cli.Context) (err error) {
 	var kinds []string
-	for _, kind := range pipeline.Kinds {
+	for _, kind := range plan.Kinds {
 		kinds = append(kinds, kind.Name)
 	}
 	var script string

@@ -14,6 +14,7 @@ import (
 	"sorsa-etl/internal/jobfile"
 	"sorsa-etl/internal/sandbox"
 	"sorsa-etl/load"
+	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline"
 )
 
@@ -86,11 +87,11 @@ func demoEpoch(ctx context.Context, folder load.Folder) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	first, onlyDemos, err := store.FirstRun(ctx, "demo")
-	if err == nil && !onlyDemos {
+	first, err := state.ReadFirstRun(ctx, store, "demo")
+	if err == nil && !first.OnlyThat {
 		err = pipeline.Usagef("%s holds data that is not the demo's, and invented rows must not join it; give another --warehouse", folder)
 	}
-	return cmp.Or(first, time.Now()).Truncate(time.Hour), errors.Join(err, store.Close())
+	return cmp.Or(first.StartedAt, time.Now()).Truncate(time.Hour), errors.Join(err, store.Close())
 }
 
 func (in *invocation) showDemoQueries(ctx context.Context, folder load.Folder) error {

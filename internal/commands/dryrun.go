@@ -8,9 +8,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
-func (in *invocation) dryRun(c *cli.Context, job pipeline.Job, env pipeline.Environment) error {
+func (in *invocation) dryRun(c *cli.Context, job plan.Job, env pipeline.Environment) error {
 	probe := c.Bool(probeFlag.Name)
 	estimate, err := pipeline.DryRun(c.Context, job, env, probe)
 	if err != nil {
@@ -45,13 +46,13 @@ func formatEstimate(p *page, e pipeline.Estimate, probed bool) {
 	case probed:
 		p.line("The probe spent %s, and what they returned is kept.", counted(e.ProbeRequests, "request"))
 	case e.MaxRequests == nil:
-		p.line("Nothing was spent. --probe spends up to %d requests to size searches and lists.", pipeline.MaxProbeRequests)
+		p.line("Nothing was spent. --probe spends up to %d requests to size searches and lists.", plan.MaxProbeRequests)
 	default:
 		p.line("Nothing was spent.")
 	}
 }
 
-func shortfall(cost pipeline.Cost, available int64) string {
+func shortfall(cost plan.Cost, available int64) string {
 	switch {
 	case cost.MinRequests > available:
 		return ", so it would pause before the end"
@@ -62,7 +63,7 @@ func shortfall(cost pipeline.Cost, available int64) string {
 	}
 }
 
-func costCells(c pipeline.Cost) []string {
+func costCells(c plan.Cost) []string {
 	seconds := func(n int64) string { return span(time.Duration(n) * time.Second) }
 	return []string{between(c.MinRequests, c.MaxRequests, humanize.Comma), between(c.MinDollars, c.MaxDollars, money), between(c.MinSeconds, c.MaxSeconds, seconds)}
 }

@@ -16,6 +16,7 @@ import (
 	"sorsa-etl/internal/settings"
 	"sorsa-etl/load"
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 var (
@@ -53,7 +54,7 @@ func collectFlags() []cli.Flag {
 
 // jobFlags returns the flags of the job's settings that are named, or of all.
 func jobFlags(names ...string) []cli.Flag {
-	return flagsOf(settings.Job, func(s settings.Setting[pipeline.Job]) bool { return names == nil || slices.Contains(names, s.Flag) })
+	return flagsOf(settings.Job, func(s settings.Setting[plan.Job]) bool { return names == nil || slices.Contains(names, s.Flag) })
 }
 
 func flagsOf[T any](all []settings.Setting[T], wanted func(settings.Setting[T]) bool) (flags []cli.Flag) {
@@ -82,14 +83,14 @@ func apply[T any](c *cli.Context, all []settings.Setting[T], into *T) error {
 }
 
 // jobFrom returns a job without sources, from the defaults and the flags.
-func jobFrom(c *cli.Context) (pipeline.Job, error) {
-	job := pipeline.NewJob()
+func jobFrom(c *cli.Context) (plan.Job, error) {
+	job := plan.NewJob()
 	err := applyToJob(c, &job)
 	return job, err
 }
 
 // applyToJob applies the flags, and makes the warehouse's path absolute.
-func applyToJob(c *cli.Context, job *pipeline.Job) error {
+func applyToJob(c *cli.Context, job *plan.Job) error {
 	if err := apply(c, settings.Job, job); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"sorsa-etl/internal/settings"
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 func (in *invocation) pullCommand() *cli.Command {
@@ -20,7 +21,7 @@ func (in *invocation) pullCommand() *cli.Command {
 		Description: "sorsa-etl pull search \"duckdb OR ducklake\" --since 30d\n" +
 			"sorsa-etl pull followers @duckdb --dry-run --probe\n" +
 			"sorsa-etl pull timeline --file accounts.csv\n" + kindsHelp(),
-		Flags:  slices.Concat(flagsOf(settings.Source, func(settings.Setting[pipeline.Source]) bool { return true }), collectFlags()),
+		Flags:  slices.Concat(flagsOf(settings.Source, func(settings.Setting[plan.Source]) bool { return true }), collectFlags()),
 		Action: in.pull,
 	}
 }
@@ -28,7 +29,7 @@ func (in *invocation) pullCommand() *cli.Command {
 func kindsHelp() string {
 	var b strings.Builder
 	heading := ""
-	for _, kind := range pipeline.Kinds {
+	for _, kind := range plan.Kinds {
 		if takes := "Each target is " + kind.Takes.Help() + ":"; takes != heading {
 			heading = takes
 			b.WriteString("\n" + heading + "\n")
@@ -49,12 +50,12 @@ func (in *invocation) pull(c *cli.Context) error {
 	if i := slices.IndexFunc(c.Args().Tail(), isList); i >= 0 {
 		return pipeline.Usagef("to read targets from %s, give --file %[1]s", c.Args().Tail()[i])
 	}
-	source := pipeline.Source{Name: kind.Name, Kind: kind, Shared: !c.IsSet("name"), Targets: c.Args().Tail()}
+	source := plan.Source{Name: kind.Name, Kind: kind, Shared: !c.IsSet("name"), Targets: c.Args().Tail()}
 	job, err := jobFrom(c)
 	if err = cmp.Or(err, apply(c, settings.Source, &source)); err != nil {
 		return err
 	}
-	job.Sources = []pipeline.Source{source}
+	job.Sources = []plan.Source{source}
 	return in.collect(c, job, "pull "+kind.Name)
 }
 

@@ -6,6 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"sorsa-etl/load"
+	"sorsa-etl/load/repair"
 	"sorsa-etl/pipeline"
 )
 
@@ -25,13 +27,19 @@ func (in *invocation) rebuild(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	replayed, err := pipeline.Rebuild(c.Context, job, in.environment("rebuild"), c.Bool("replay"))
-	if err != nil {
-		return err
-	}
-	how := ""
+	var (
+		replay func(*load.Warehouse) error
+		how    string
+	)
 	if c.Bool("replay") {
-		how = ", and replayed " + counted(replayed, "response")
+		replay = func(w *load.Warehouse) error {
+			replayed, err := pipeline.Replay(c.Context, w)
+			how = ", and replayed " + counted(replayed, "response")
+			return err
+		}
+	}
+	if err := repair.Rebuild(c.Context, in.environment("rebuild").LoadOptions(job), replay); err != nil {
+		return err
 	}
 	_, err = fmt.Fprintf(in.Stdout, "Rebuilt sorsa.duckdb from parquet/%s.\n", how)
 	return err

@@ -10,7 +10,7 @@ import (
 	"sorsa-etl/internal/apptest"
 	"sorsa-etl/internal/commands"
 	"sorsa-etl/internal/sandbox"
-	"sorsa-etl/load"
+	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline"
 )
 
@@ -78,7 +78,7 @@ func TestStatus(t *testing.T) {
 		r.Must(pipeline.Done, "status", "--max-lag", "2h", "--only", "team")
 		late := r.Must(pipeline.Failed, "status", "--max-lag", "2h", "--json")
 		expectText(r.T, late.Stderr, "behind: search (3h00m)\n")
-		if status := oneJSONLine[load.Status](r.T, late.Stdout); len(status.Sources) != 2 || len(status.Runs) != 3 || status.UnavailableCount != 1 {
+		if status := oneJSONLine[state.Status](r.T, late.Stdout); len(status.Sources) != 2 || len(status.Runs) != 3 || status.UnavailableCount != 1 {
 			r.T.Errorf("got %+v", status)
 		}
 	})

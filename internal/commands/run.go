@@ -9,6 +9,7 @@ import (
 	"sorsa-etl/internal/jobfile"
 	"sorsa-etl/internal/settings"
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 func (in *invocation) runCommand() *cli.Command {
@@ -17,7 +18,7 @@ func (in *invocation) runCommand() *cli.Command {
 		Description: "A flag overrides the job file, for every source that it can apply to.\n`sorsa-etl init` writes a job to start from.",
 		Flags: slices.Concat(
 			[]cli.Flag{&cli.StringSliceFlag{Name: "only", Usage: "run only the source `NAME`; may be repeated"}},
-			flagsOf(settings.Source, func(s settings.Setting[pipeline.Source]) bool { return s.For != nil }),
+			flagsOf(settings.Source, func(s settings.Setting[plan.Source]) bool { return s.For != nil }),
 			collectFlags()),
 		Action: in.run,
 	}
@@ -31,7 +32,7 @@ func (in *invocation) run(c *cli.Context) error {
 	if err != nil {
 		return &pipeline.UsageError{Err: err}
 	}
-	if job.Sources, err = only(job.Sources, func(s pipeline.Source) string { return s.Name }, c.StringSlice("only")); err != nil {
+	if job.Sources, err = only(job.Sources, func(s plan.Source) string { return s.Name }, c.StringSlice("only")); err != nil {
 		return err
 	}
 	if err := applyToJob(c, &job); err != nil {
@@ -45,13 +46,13 @@ func (in *invocation) run(c *cli.Context) error {
 
 // override applies each flag to the sources that it can apply to. A bad value is
 // a mistake even if there are none.
-func override(c *cli.Context, sources []pipeline.Source) error {
-	if err := apply(c, settings.Source, new(pipeline.Source)); err != nil {
+func override(c *cli.Context, sources []plan.Source) error {
+	if err := apply(c, settings.Source, new(plan.Source)); err != nil {
 		return err
 	}
 	for i := range sources {
 		source := &sources[i]
-		applicable := slices.DeleteFunc(slices.Clone(settings.Source), func(s settings.Setting[pipeline.Source]) bool {
+		applicable := slices.DeleteFunc(slices.Clone(settings.Source), func(s settings.Setting[plan.Source]) bool {
 			return s.For == nil || !s.For(source.Kind)
 		})
 		if err := apply(c, applicable, source); err != nil {

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +14,9 @@ import (
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/settings"
 	"sorsa-etl/load"
+	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 	"sorsa-etl/schemas"
 )
 
@@ -30,18 +33,18 @@ func (in *invocation) statusCommand() *cli.Command {
 }
 
 func (in *invocation) status(c *cli.Context) (err error) {
-	maxLag := pipeline.Never
+	maxLag := plan.Never
 	if c.IsSet("max-lag") {
 		if maxLag, err = settings.Duration(c.String("max-lag")); err != nil {
 			return pipeline.Usagef("--max-lag: %w", err)
 		}
 	}
 	return in.withStore(c, func(store *load.Store) error {
-		status, err := store.Status(c.Context, time.Now())
+		status, err := readStatus(c.Context, store)
 		if err != nil {
 			return err
 		}
-		if status.Sources, err = only(status.Sources, func(s load.SourceStatus) string { return s.Name }, c.StringSlice("only")); err != nil {
+		if status.Sources, err = only(status.Sources, func(s state.SourceStatus) string { return s.Name }, c.StringSlice("only")); err != nil {
 			return err
 		}
 		if err := in.print(c, status, func(p *page) { formatStatus(p, status) }); err != nil {
@@ -51,7 +54,16 @@ func (in *invocation) status(c *cli.Context) (err error) {
 	})
 }
 
-func checkLag(sources []load.SourceStatus, maxLag time.Duration) error {
+func readStatus(ctx context.Context, store *load.Store) (state.Status, error) {
+	status, err := state.ReadStatus(ctx, store, time.Now())
+	status.Warehouse = string(store.Folder)
+	if store.FromParquet != nil {
+		status.AsOf = &store.FromParquet.PublishedAt
+	}
+	return status, err
+}
+
+func checkLag(sources []state.SourceStatus, maxLag time.Duration) error {
 	var behind []string
 	for _, s := range sources {
 		if lag := time.Duration(s.LagSeconds) * time.Second; lag > maxLag {
@@ -64,7 +76,7 @@ func checkLag(sources []load.SourceStatus, maxLag time.Duration) error {
 	return nil
 }
 
-func formatStatus(p *page, s load.Status) {
+func formatStatus(p *page, s state.Status) {
 	var rows []string
 	for _, table := range schemas.Data {
 		if n := s.Rows[table.Name]; n > 0 && table.Merge != schemas.Changes && table.Merge != schemas.KeepFirst {
@@ -109,7 +121,7 @@ func outOf(n int64, most *int64) string {
 // shownGaps is how many of a source's gaps a person is shown.
 const shownGaps = 3
 
-func formatSources(p *page, sources []load.SourceStatus) {
+func formatSources(p *page, sources []state.SourceStatus) {
 	for _, s := range sources {
 		standing := "never caught up"
 		if s.CompleteAt != nil {
@@ -137,7 +149,7 @@ func formatSources(p *page, sources []load.SourceStatus) {
 }
 
 // coverageBar draws a range in which even the smallest gap shows.
-func coverageBar(wanted load.Span, gaps []load.Span) string {
+func coverageBar(wanted state.Span, gaps []state.Span) string {
 	const width = 40
 	var missing interval.Set
 	for _, gap := range gaps {

@@ -8,7 +8,6 @@ import (
 
 	"sorsa-etl/load"
 	"sorsa-etl/load/repair"
-	"sorsa-etl/pipeline"
 )
 
 func (in *invocation) verifyCommand() *cli.Command {
@@ -27,7 +26,7 @@ var errUnsound = errors.New("the warehouse breaks a promise; the remedies are ab
 type verdict struct {
 	OK bool `json:"ok"`
 	// ComparedParquet is false when a run held the tables.
-	ComparedParquet bool           `json:"compared_parquet"`
+	ComparedParquet bool             `json:"compared_parquet"`
 	Findings        []repair.Finding `json:"findings"`
 }
 
@@ -35,7 +34,7 @@ func (in *invocation) verify(c *cli.Context) error {
 	if c.Bool("repair") {
 		job, err := jobFrom(c)
 		if err == nil {
-			err = pipeline.Repair(c.Context, job, in.environment("verify"))
+			err = repair.Repair(c.Context, in.environment("verify").LoadOptions(job))
 		}
 		if err != nil {
 			return err

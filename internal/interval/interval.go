@@ -17,6 +17,17 @@ func Between(since, until time.Time) Range { return Range{since.Unix(), until.Un
 // Time returns the UTC time of a second.
 func Time(second int64) time.Time { return time.Unix(second, 0).UTC() }
 
+// Second returns the second of a time, or 0 for the zero time.
+func Second(t time.Time) int64 { return max(0, t.Unix()) }
+
+// TimeOrZero reverses Second.
+func TimeOrZero(second int64) time.Time {
+	if second == 0 {
+		return time.Time{}
+	}
+	return Time(second)
+}
+
 // Empty reports whether the range holds no second.
 func (r Range) Empty() bool { return r.Until <= r.Since }
 

@@ -12,21 +12,21 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"sorsa-etl/internal/settings"
-	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 // Read parses a job file. Its errors are one line, with the place.
-func Read(path string) (pipeline.Job, error) {
+func Read(path string) (plan.Job, error) {
 	text, err := readText(path)
 	if err != nil {
-		return pipeline.Job{}, err
+		return plan.Job{}, err
 	}
 	return Parse(path, text)
 }
 
 // Parse reads a job from text. Paths in it are relative to path.
-func Parse(path string, text []byte) (pipeline.Job, error) {
-	r := &reader{path: path, job: pipeline.NewJob(), anchors: make(map[string]ast.Node)}
+func Parse(path string, text []byte) (plan.Job, error) {
+	r := &reader{path: path, job: plan.NewJob(), anchors: make(map[string]ast.Node)}
 	r.job.Warehouse = r.resolve(r.job.Warehouse)
 	root, err := document(path, text)
 	if err != nil {
@@ -47,7 +47,7 @@ func Parse(path string, text []byte) (pipeline.Job, error) {
 
 type reader struct {
 	path    string
-	job     pipeline.Job
+	job     plan.Job
 	anchors map[string]ast.Node
 }
 
@@ -92,7 +92,7 @@ func (r *reader) readSources(entry *ast.MappingValueNode) error {
 	return nil
 }
 
-func (r *reader) readSource(node ast.Node) (s pipeline.Source, err error) {
+func (r *reader) readSource(node ast.Node) (s plan.Source, err error) {
 	err = r.eachEntry(node, func(key string, entry *ast.MappingValueNode) (err error) {
 		switch key {
 		case "kind":
@@ -113,13 +113,13 @@ func (r *reader) readSource(node ast.Node) (s pipeline.Source, err error) {
 		s.Name = s.Kind.Name
 	}
 	s.Place = fmt.Sprintf("%s:%d", r.path, node.GetToken().Position.Line)
-	if slices.ContainsFunc(r.job.Sources, func(other pipeline.Source) bool { return other.Name == s.Name }) {
+	if slices.ContainsFunc(r.job.Sources, func(other plan.Source) bool { return other.Name == s.Name }) {
 		return s, r.errorAt(node, "two sources are named %s; give each a name of its own", s.Name)
 	}
 	return s, nil
 }
 
-func (r *reader) readKind(entry *ast.MappingValueNode) (*pipeline.Kind, error) {
+func (r *reader) readKind(entry *ast.MappingValueNode) (*plan.Kind, error) {
 	name, err := r.scalar(entry.Value, "kind")
 	if err != nil {
 		return nil, err

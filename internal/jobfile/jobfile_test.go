@@ -11,12 +11,13 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/budget"
+	"sorsa-etl/pipeline/plan"
 )
 
 const example = "../../testdata/job.yaml"
 
-func mustParse(t *testing.T, text string) pipeline.Job {
+func mustParse(t *testing.T, text string) plan.Job {
 	t.Helper()
 	job, err := Parse("/jobs/j.yaml", []byte(text))
 	if err != nil {
@@ -31,11 +32,11 @@ func TestTheExampleJob(t *testing.T) {
 		t.Fatal(err)
 	}
 	const day, recent = 24 * time.Hour, "created_at > now() - INTERVAL 3 DAY"
-	kind := pipeline.KindNamed
-	want := pipeline.NewJob()
-	want.Warehouse, want.Budget = "../../testdata/warehouse", pipeline.Budget{Run: 2000, Month: 90000}
-	want.Sources = []pipeline.Source{
-		{Name: "launch", Kind: kind("search"), Place: example + ":4", Targets: []string{"duckdb OR ducklake"}, Since: pipeline.Moment{Age: 30 * day}},
+	kind := plan.KindNamed
+	want := plan.NewJob()
+	want.Warehouse, want.Budget = "../../testdata/warehouse", budget.Limits{Run: 2000, Month: 90000}
+	want.Sources = []plan.Source{
+		{Name: "launch", Kind: kind("search"), Place: example + ":4", Targets: []string{"duckdb OR ducklake"}, Since: plan.Moment{Age: 30 * day}},
 		{Name: "team", Kind: kind("timeline"), Place: example + ":5", File: "../../testdata/accounts.csv", Column: "handle"},
 		{Name: "audience", Kind: kind("followers"), Place: example + ":6", Targets: []string{"@duckdb"}, Refresh: new(7 * day)},
 		{Name: "engagement", Kind: kind("tweets"), Place: example + ":7", Refresh: new(6 * time.Hour),
@@ -193,7 +194,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil && (!strings.HasPrefix(err.Error(), "j.yaml") || strings.Contains(err.Error(), "\n")) {
 			t.Errorf("the error is not one line with its place: %q", err)
 		}
-		if err == nil && (len(job.Sources) == 0 || slices.ContainsFunc(job.Sources, func(s pipeline.Source) bool { return s.Kind == nil || s.Name == "" })) {
+		if err == nil && (len(job.Sources) == 0 || slices.ContainsFunc(job.Sources, func(s plan.Source) bool { return s.Kind == nil || s.Name == "" })) {
 			t.Errorf("accepted %+v", job)
 		}
 	})

@@ -9,8 +9,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"sorsa-etl/extract"
-	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 // Setting is one value of a T.
@@ -24,7 +23,7 @@ type Setting[T any] struct {
 	IsPath bool
 	Set    func(*T, string) error
 	// For says which kinds a flag of `run` applies to; nil if it is not one.
-	For func(*pipeline.Kind) bool
+	For func(*plan.Kind) bool
 }
 
 // IsSwitch reports whether the flag takes no value.
@@ -46,8 +45,8 @@ func optional(parse func(string) (time.Duration, error)) func(string) (*time.Dur
 }
 
 type (
-	job    = pipeline.Job
-	source = pipeline.Source
+	job    = plan.Job
+	source = plan.Source
 )
 
 // Job lists the settings of a job as a whole.
@@ -78,8 +77,6 @@ var Job = []Setting[job]{
 		Set: into(Text, func(j *job) *string { return &j.ViewsRoot })},
 }
 
-func isFeed(k *pipeline.Kind) bool { return k.Family == pipeline.Feed }
-
 // Source lists the settings of one source.
 var Source = []Setting[source]{
 	{Flag: "name", Key: "name", Usage: "the source's `NAME` in source_tweets and status", Default: "the kind",
@@ -91,42 +88,42 @@ var Source = []Setting[source]{
 	{Flag: "sql", Key: "sql", Usage: "read targets from a `QUERY` on the warehouse",
 		Set: into(Text, func(s *source) *string { return &s.SQL })},
 	{Flag: "allow-rounded-ids", Key: "allow_rounded_ids", Usage: "go ahead with ids that look rounded by a float or a spreadsheet",
-		Set: into(truth, func(s *source) *bool { return &s.AllowRoundedIDs }), For: func(*pipeline.Kind) bool { return true }},
+		Set: into(truth, func(s *source) *bool { return &s.AllowRoundedIDs }), For: func(*plan.Kind) bool { return true }},
 	{Flag: "subject", Key: "subject", Usage: "checks: ask about the account, tweet or community `SUBJECT`",
 		Set: into(Text, func(s *source) *string { return &s.Subject })},
 	{Flag: "query", Key: "query", Usage: "community-search: search each community for `QUERY`",
 		Set: into(Text, func(s *source) *string { return &s.Query })},
 	{Flag: "since", Key: "since", Usage: "feeds: start at `T`, a date, a timestamp or an age", Default: "7d",
-		Set: into(Moment, func(s *source) *pipeline.Moment { return &s.Since }), For: isFeed},
+		Set: into(Moment, func(s *source) *plan.Moment { return &s.Since }), For: (*plan.Kind).IsFeed},
 	{Flag: "until", Key: "until", Usage: "feeds: stop before `T`", Default: "now",
-		Set: into(until, func(s *source) *pipeline.Moment { return &s.Until }), For: isFeed},
+		Set: into(until, func(s *source) *plan.Moment { return &s.Until }), For: (*plan.Kind).IsFeed},
 	{Flag: "settle", Key: "settle", Usage: "feeds: read the newest `D` again in every run", Default: "10m",
-		Set: into(optional(Duration), func(s *source) **time.Duration { return &s.Settle }), For: isFeed},
+		Set: into(optional(Duration), func(s *source) **time.Duration { return &s.Settle }), For: (*plan.Kind).IsFeed},
 	{Flag: "refresh", Key: "refresh", Usage: "other kinds: fetch again what is `D` old; 0 always, never once only", Default: "by kind",
-		Set: into(optional(refresh), func(s *source) **time.Duration { return &s.Refresh }), For: func(k *pipeline.Kind) bool { return !isFeed(k) }},
+		Set: into(optional(refresh), func(s *source) **time.Duration { return &s.Refresh }), For: func(k *plan.Kind) bool { return !k.IsFeed() }},
 	// It has no key, since a job file that had it would pay again at every run.
 	{Flag: "refetch", Usage: "forget what is covered or fresh, and fetch it again",
-		Set: into(truth, func(s *source) *bool { return &s.Refetch }), For: func(*pipeline.Kind) bool { return true }},
+		Set: into(truth, func(s *source) *bool { return &s.Refetch }), For: func(*plan.Kind) bool { return true }},
 	{Flag: "limit", Key: "limit", Usage: "stop each target at the page that reaches `N` items",
-		Set: into(Count, func(s *source) *int64 { return &s.Limit }), For: func(k *pipeline.Kind) bool { return isFeed(k) || k.PerPage > 0 }},
+		Set: into(Count, func(s *source) *int64 { return &s.Limit }), For: func(k *plan.Kind) bool { return k.IsFeed() || k.PerPage > 0 }},
 	{Flag: "skip-quiet", Key: "skip_quiet", Usage: "timelines: pass over accounts whose tweet count has not moved",
-		Set: into(truth, func(s *source) *bool { return &s.SkipQuiet }), For: func(k *pipeline.Kind) bool { return k.Endpoint == extract.UserTweets }},
+		Set: into(truth, func(s *source) *bool { return &s.SkipQuiet }), For: (*plan.Kind).CanSkipQuiet},
 }
 
-func until(text string) (pipeline.Moment, error) {
+func until(text string) (plan.Moment, error) {
 	if strings.EqualFold(text, "now") {
-		return pipeline.Moment{}, nil
+		return plan.Moment{}, nil
 	}
 	return Moment(text)
 }
 
 // Kind returns the kind of a name, or an error that offers the nearest.
-func Kind(name string) (*pipeline.Kind, error) {
-	if kind := pipeline.KindNamed(strings.ToLower(name)); kind != nil {
+func Kind(name string) (*plan.Kind, error) {
+	if kind := plan.KindNamed(strings.ToLower(name)); kind != nil {
 		return kind, nil
 	}
-	names := make([]string, len(pipeline.Kinds))
-	for i, kind := range pipeline.Kinds {
+	names := make([]string, len(plan.Kinds))
+	for i, kind := range plan.Kinds {
 		names[i] = kind.Name
 	}
 	return nil, fmt.Errorf("unknown kind %.40q; did you mean %s? `sorsa-etl pull --help` lists them", name, Nearest(name, names))

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"sorsa-etl/load/publish/s3"
-	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 var durationPart = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(ms|s|m|h|d|w) ?`)
@@ -50,21 +50,21 @@ var timeLayouts = []string{
 }
 
 // Moment reads a date, a timestamp, which is UTC unless it has an offset, or an age.
-func Moment(text string) (pipeline.Moment, error) {
+func Moment(text string) (plan.Moment, error) {
 	for _, layout := range timeLayouts {
 		if at, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil && at.Year() >= 1970 {
-			return pipeline.Moment{At: at.UTC().Truncate(time.Second)}, nil
+			return plan.Moment{At: at.UTC().Truncate(time.Second)}, nil
 		}
 	}
 	if age, err := Duration(text); err == nil && age >= time.Second {
-		return pipeline.Moment{Age: age}, nil
+		return plan.Moment{Age: age}, nil
 	}
-	return pipeline.Moment{}, errors.New("give a date such as 2026-06-01, a time such as 2026-06-01T09:30:00Z, or an age such as 7d")
+	return plan.Moment{}, errors.New("give a date such as 2026-06-01, a time such as 2026-06-01T09:30:00Z, or an age such as 7d")
 }
 
 func refresh(text string) (time.Duration, error) {
 	if strings.EqualFold(text, "never") {
-		return pipeline.Never, nil
+		return plan.Never, nil
 	}
 	d, err := Duration(text)
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 func check[V comparable](t *testing.T, parse func(string) (V, error), good map[string]V, bad ...string) {
@@ -28,8 +28,8 @@ func TestDuration(t *testing.T) {
 }
 
 func TestMoment(t *testing.T) {
-	at := pipeline.Moment{At: time.Date(2026, 6, 1, 9, 30, 0, 0, time.UTC)}
-	check(t, Moment, map[string]pipeline.Moment{
+	at := plan.Moment{At: time.Date(2026, 6, 1, 9, 30, 0, 0, time.UTC)}
+	check(t, Moment, map[string]plan.Moment{
 		"2026-06-01": {At: time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)}, "7d": {Age: 7 * 24 * time.Hour},
 		"2026-06-01T09:30:00Z": at, "2026-06-01 09:30": at, "2026-06-01 09:30:00.75+00:00": at, "2026-06-01T11:30:00+0200": at,
 		"2026-06-01 04:30:00-05": at, "2026-06-01 11:30:00 +0200": at, "2026-06-01 09:30:00 UTC": at, "2026-06-01_09:30:00_UTC": at,
@@ -43,6 +43,6 @@ func TestNumbers(t *testing.T) {
 
 func TestWords(t *testing.T) {
 	check(t, truth, map[string]bool{"true": true, "Yes": true, "OFF": false}, "", "maybe")
-	check(t, refresh, map[string]time.Duration{"Never": pipeline.Never, "0": 0, "6h": 6 * time.Hour}, "", "daily")
+	check(t, refresh, map[string]time.Duration{"Never": plan.Never, "0": 0, "6h": 6 * time.Hour}, "", "daily")
 	check(t, Text, map[string]string{"a b": "a b", "caf\xe9": "caf\uFFFD"}, "", " \t")
 }

@@ -85,16 +85,16 @@ func stateFirst(w *load.Warehouse, in <-chan load.Page) <-chan load.Page {
 func buildMutant(t *testing.T) string {
 	t.Helper()
 	folder, pipeline := t.TempDir(), filepath.Join(binary.Root(), "pipeline")
-	source, err := os.ReadFile(filepath.Join(pipeline, "conveyor.go"))
+	source, err := os.ReadFile(filepath.Join(pipeline, "stages.go"))
 	must(t, err)
 	const call = "w.Load(pages,"
 	if strings.Count(string(source), call) != 1 {
-		t.Fatalf("pipeline/conveyor.go no longer has one %q to plant the fault in", call)
+		t.Fatalf("pipeline/stages.go no longer has one %q to plant the fault in", call)
 	}
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	for name, text := range map[string]string{
-		"conveyor.go": strings.Replace(string(source), call, "w.Load(stateFirst(w, pages),", 1),
-		"mutant.go":   stateFirst,
+		"stages.go": strings.Replace(string(source), call, "w.Load(stateFirst(w, pages),", 1),
+		"mutant.go": stateFirst,
 	} {
 		overlay.Replace[filepath.Join(pipeline, name)] = filepath.Join(folder, name)
 		must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666))

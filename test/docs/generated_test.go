@@ -13,6 +13,7 @@ import (
 	"sorsa-etl/internal/sandbox"
 	"sorsa-etl/internal/settings"
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 	"sorsa-etl/schemas"
 )
 
@@ -120,9 +121,9 @@ func settingsTable[T any](t *testing.T, flags *flagIndex, all []settings.Setting
 
 func TestGeneratedKinds(t *testing.T) {
 	var text, group string
-	for _, kind := range pipeline.Kinds {
+	for _, kind := range plan.Kinds {
 		title := "By " + kind.Takes.String()
-		if kind.Second == pipeline.SecondSubject {
+		if kind.Second == plan.SecondSubject {
 			title = "Checks"
 		}
 		if title != group {

@@ -12,8 +12,8 @@ import (
 
 	"sorsa-etl/internal/apptest"
 	"sorsa-etl/internal/sandbox"
-	"sorsa-etl/load"
 	"sorsa-etl/load/repair"
+	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline"
 )
 
@@ -65,7 +65,7 @@ func checkContract(t *testing.T, title string, names []string) {
 func TestJSONFieldsAreDocumented(t *testing.T) {
 	checkContract(t, "A run", jsonNames(reflect.TypeFor[pipeline.Summary]()))
 	checkContract(t, "A dry run", jsonNames(reflect.TypeFor[pipeline.Estimate]()))
-	checkContract(t, "Status", jsonNames(reflect.TypeFor[load.Status]()))
+	checkContract(t, "Status", jsonNames(reflect.TypeFor[state.Status]()))
 }
 
 func TestMetricsAndVerdictAreDocumented(t *testing.T) {

@@ -1,15 +1,12 @@
-// Package pipeline turns a job into work, and joins the stages that do it:
-// extract goroutines feed transformers, which feed one loader.
-package pipeline
+// Package plan says what a job asks for and what of it is due: the kinds, the
+// sources, and what they would cost. It does no I/O, so a run and a dry run share it.
+package plan
 
 import (
 	"cmp"
-	"fmt"
-	"io"
-	"log/slog"
 	"time"
 
-	"sorsa-etl/extract/client"
+	"sorsa-etl/pipeline/budget"
 )
 
 // Job is what a run is asked to do.
@@ -24,25 +21,17 @@ type Job struct {
 
 	Rate    float64
 	Limiter string
-	Budget  Budget
+	Budget  budget.Limits
 	// Price is dollars for each request.
 	Price float64
 
 	Sources []Source
 }
 
-// Budget is the most requests in a run, and in each UTC calendar window.
-type Budget struct {
-	Run    int64 `json:"run"`
-	Minute int64 `json:"minute,omitempty"`
-	Day    int64 `json:"day,omitempty"`
-	Month  int64 `json:"month,omitempty"`
-}
-
 // NewJob returns a job with the defaults and no sources. Its price is that of
 // the smallest plan, which is the highest.
 func NewJob() Job {
-	return Job{Warehouse: "warehouse", LockWait: time.Minute, Rate: 20, Budget: Budget{Run: 1000}, Price: 0.0049}
+	return Job{Warehouse: "warehouse", LockWait: time.Minute, Rate: 20, Budget: budget.Limits{Run: 1000}, Price: 0.0049}
 }
 
 // Source is one kind with its targets.
@@ -69,8 +58,8 @@ type Source struct {
 	Limit     int64
 	SkipQuiet bool
 
-	// probe marks a source that only sizes up another, and is not recorded.
-	probe bool
+	// Probe marks a source that only sizes up another, and is not recorded.
+	Probe bool
 }
 
 // The defaults of a feed.
@@ -79,7 +68,9 @@ const (
 	DefaultSettle = 10 * time.Minute
 )
 
-func (s *Source) settle() time.Duration  { return *cmp.Or(s.Settle, new(DefaultSettle)) }
+// SettleTime is how long the newest stretch of a feed is read again.
+func (s *Source) SettleTime() time.Duration { return *cmp.Or(s.Settle, new(DefaultSettle)) }
+
 func (s *Source) refresh() time.Duration { return *cmp.Or(s.Refresh, &s.Kind.Refresh) }
 
 // Moment is a time, or an age counted back from the start of the run. The zero
@@ -99,36 +90,3 @@ func (m Moment) From(now time.Time) time.Time {
 	}
 	return m.At
 }
-
-// Environment is what a run needs from the process around it.
-type Environment struct {
-	// Command and Version go into etl.runs.
-	Command, Version string
-	// API lacks the job's rate and limiter.
-	API client.Options
-	Log *slog.Logger
-	// Stdin returns standard input. A probe reads it twice.
-	Stdin func() io.Reader
-	// Progress, if set, is called a few times a second.
-	Progress func([]Progress)
-}
-
-func (env Environment) newClient(job Job) (*client.Client, error) {
-	options := env.API
-	options.Rate, options.Limiter, options.Log = job.Rate, job.Limiter, env.Log
-	api, err := client.New(options)
-	if err != nil {
-		return nil, &UsageError{err}
-	}
-	return api, nil
-}
-
-// UsageError is a mistake in the flags, the job or the input, found before
-// anything was spent.
-type UsageError struct{ Err error }
-
-func (e *UsageError) Error() string { return e.Err.Error() }
-func (e *UsageError) Unwrap() error { return e.Err }
-
-// Usagef formats a UsageError.
-func Usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(format, args...)} }

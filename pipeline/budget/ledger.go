@@ -1,32 +1,31 @@
-package pipeline
+package budget
 
 import (
 	"sync"
 	"time"
 
-	"sorsa-etl/load"
+	"sorsa-etl/load/state"
 )
 
 // ledger counts requests, and keeps the warehouse's count a little ahead of
 // them, so that a crash loop cannot outspend a budget. A kill forfeits what was
 // reserved; a clean end returns it.
 type ledger struct {
-	record func(time.Time, load.Spent) error
+	record func(state.Spend) error
 	// recording keeps the calls of record apart, and in order.
 	recording sync.Mutex
 
 	mu  sync.Mutex
 	run int64
 	// spent is the totals of the windows that hold minute.
-	spent  load.Spent
+	spent  state.Spent
 	minute time.Time
 	// reserved is how many more requests the warehouse already counts.
 	reserved, reservation, maxReservation int64
 	reservedAt                            time.Time
 	runAtReservation                      int64
 	// pastDay is the true total of a day that ended with a reservation open.
-	pastDay   time.Time
-	pastSpent load.Spent
+	pastDay *state.Spend
 }
 
 // A reservation is about this much of the run's own pace.
@@ -35,15 +34,15 @@ const (
 	minReservation = 8
 )
 
-// turn moves the windows on to now. The caller holds mu.
-func (l *ledger) turn(now time.Time) {
+// advance moves the windows on to now. The caller holds mu.
+func (l *ledger) advance(now time.Time) {
 	minute := now.UTC().Truncate(time.Minute)
 	if !minute.After(l.minute) {
 		return
 	}
 	if minute.Truncate(day) != l.minute.Truncate(day) {
-		if l.run > 0 && l.pastDay.IsZero() {
-			l.pastDay, l.pastSpent = l.minute, l.spent
+		if l.run > 0 && l.pastDay == nil {
+			l.pastDay = new(l.totals(0))
 		}
 		l.spent.Day = 0
 	}
@@ -57,7 +56,7 @@ func (l *ledger) turn(now time.Time) {
 func (l *ledger) add(n int64) {
 	l.run += n
 	l.reserved -= n
-	l.spent = load.Spent{Minute: max(0, l.spent.Minute+n), Day: max(0, l.spent.Day+n), Month: max(0, l.spent.Month+n)}
+	l.spent = state.Spent{Minute: max(0, l.spent.Minute+n), Day: max(0, l.spent.Day+n), Month: max(0, l.spent.Month+n)}
 }
 
 // low reports whether it is time to reserve again. The caller holds mu.
@@ -94,21 +93,26 @@ func (l *ledger) settle() error {
 // write records the totals plus ahead. The caller holds recording.
 func (l *ledger) write(ahead int64) error {
 	l.mu.Lock()
-	minute, spent, run, pastDay, pastSpent := l.minute, l.spent, l.run, l.pastDay, l.pastSpent
-	l.pastDay = time.Time{}
+	today, run, pastDay := l.totals(ahead), l.run, l.pastDay
+	l.pastDay = nil
 	l.mu.Unlock()
-	if !pastDay.IsZero() {
-		if err := l.record(pastDay, pastSpent); err != nil {
+	if pastDay != nil {
+		if err := l.record(*pastDay); err != nil {
 			return err
 		}
 	}
-	if err := l.record(minute, load.Spent{Minute: spent.Minute + ahead, Day: spent.Day + ahead}); err != nil {
+	if err := l.record(today); err != nil {
 		return err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.minute.Equal(minute) {
+	if l.minute.Equal(today.Minute) {
 		l.reserved = run + ahead - l.run
 	}
 	return nil
+}
+
+// totals is the day's record, with ahead more requests than were made. The caller holds mu.
+func (l *ledger) totals(ahead int64) state.Spend {
+	return state.Spend{Day: l.minute.Truncate(day), Requests: l.spent.Day + ahead, Minute: l.minute, MinuteRequests: l.spent.Minute + ahead}
 }

@@ -1,10 +1,7 @@
-package pipeline
+package plan
 
 import (
-	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	"sorsa-etl/extract"
 	"sorsa-etl/internal/targets"
@@ -12,71 +9,15 @@ import (
 	"sorsa-etl/transform"
 )
 
-// Family is how a kind's targets are read.
-type Family int
-
-const (
-	// Walk reads all that an endpoint has for each target, page after page.
-	Walk Family = iota
-	// Lookup reads a hundred targets in a request.
-	Lookup
-	// Feed reads the time ranges that are not yet covered.
-	Feed
-)
-
-// Never is the refresh of what is fetched only once.
-const Never = time.Duration(math.MaxInt64)
-
-const (
-	day     = 24 * time.Hour
-	week    = 7 * day
-	halfDay = 12 * time.Hour
-)
-
-// Kind is one thing that can be collected. Adding an endpoint is one of these.
-type Kind struct {
-	Name, About string
-	Takes       targets.Type
-	Family      Family
-	Endpoint    extract.Endpoint
-	Shape       transform.Shape
-	// Table is where its rows go, apart from the users and tweets that they name.
-	Table   *schemas.Table
-	Refresh time.Duration
-
-	// Owner is the column of Table that holds the target of a full list, whose
-	// end can end spells.
-	Owner string
-	// Count is the column of users or tweets that tells the target's size.
-	Count string
-	// PerPage is how many items a page holds; 0 if there is only ever one page.
-	PerPage int64
-	// NewestFirst lists can stop at what an earlier walk has read.
-	NewestFirst bool
-	// Public kinds have nothing to give for a protected account.
-	Public bool
-	// Second is what the kind needs besides its targets, and SecondIs its type.
-	Second   Second
-	SecondIs targets.Type
-}
-
-// Second names the setting that gives a kind its second input.
-type Second string
-
-// The settings that can be a second input.
-const (
-	SecondSubject Second = "subject"
-	SecondQuery   Second = "query"
-)
-
 // Kinds lists every kind, in the order of the documentation.
 var Kinds = []*Kind{
-	usersKind,
+	Users,
 	{Name: "timeline", About: "an account's tweets and retweets", Takes: targets.Account, Family: Feed, Endpoint: extract.UserTweets,
-		Shape: transform.Tweets, Table: schemas.Tweets, Public: true},
-	feed("mentions", "tweets that mention an account", targets.Account, extract.Mentions),
-	accounts("followers", "who follows an account", targets.Account, extract.Followers, schemas.Follows, "followed_id", "followers_count"),
-	accounts("following", "whom an account follows", targets.Account, extract.Follows, schemas.Follows, "follower_id", "followings_count"),
+		Shape: transform.Tweets, Table: schemas.Tweets, Public: true, ProfileCount: tweetsCount},
+	{Name: "mentions", About: "tweets that mention an account", Takes: targets.Account, Family: Feed, Endpoint: extract.Mentions,
+		Shape: transform.Tweets, Table: schemas.Tweets, NeedsHandle: true},
+	follows("followers", "who follows an account", extract.Followers, "followed_id", "followers_count", followersCount),
+	follows("following", "whom an account follows", extract.Follows, "follower_id", "followings_count", followingCount),
 	{Name: "verified-followers", About: "an account's verified followers", Takes: targets.Account, Endpoint: extract.VerifiedFollowers,
 		Shape: transform.VerifiedFollowers, Table: schemas.Follows, Refresh: week, PerPage: extract.UsersPerPage, Public: true},
 	fact("about", "an account's country and number of handle changes", extract.About, schemas.UserAbout),
@@ -88,7 +29,7 @@ var Kinds = []*Kind{
 	related("new-followers", "indexed followers of the last seven days", extract.NewFollowers, schemas.NewFollows, "followed_id", "follower_id"),
 	related("new-following", "indexed accounts followed in the last seven days", extract.NewFollowing, schemas.NewFollows, "follower_id", "followed_id"),
 
-	tweetsKind,
+	Tweets,
 	{Name: "replies", About: "replies to a tweet", Takes: targets.Tweet, Endpoint: extract.Comments, Shape: transform.Tweets,
 		Table: schemas.Tweets, Refresh: halfDay, Count: "reply_count", PerPage: extract.TweetsPerPage, NewestFirst: true},
 	{Name: "quotes", About: "tweets that quote a tweet", Takes: targets.Tweet, Endpoint: extract.Quotes, Shape: transform.Tweets,
@@ -104,11 +45,11 @@ var Kinds = []*Kind{
 		Shape: transform.FoundUsers, Table: schemas.UserSources, Refresh: halfDay, PerPage: extract.TweetsPerPage},
 
 	feed("list-tweets", "tweets by a list's members", targets.List, extract.ListTweets),
-	accounts("list-members", "who is on a list", targets.List, extract.ListMembers, schemas.ListMembers, "list_id", ""),
-	accounts("list-followers", "who follows a list", targets.List, extract.ListFollowers, schemas.ListFollowers, "list_id", ""),
+	accounts("list-members", "who is on a list", targets.List, extract.ListMembers, schemas.ListMembers, "list_id"),
+	accounts("list-followers", "who follows a list", targets.List, extract.ListFollowers, schemas.ListFollowers, "list_id"),
 
 	feed("community-tweets", "tweets in a community", targets.Community, extract.CommunityTweets),
-	accounts("community-members", "who is in a community", targets.Community, extract.CommunityMembers, schemas.CommunityMembers, "community_id", ""),
+	accounts("community-members", "who is in a community", targets.Community, extract.CommunityMembers, schemas.CommunityMembers, "community_id"),
 	{Name: "community-search", About: "a community's tweets that match --query", Takes: targets.Community, Family: Feed,
 		Endpoint: extract.CommunitySearch, Shape: transform.Tweets, Table: schemas.Tweets, Second: SecondQuery, SecondIs: targets.Query},
 
@@ -123,10 +64,11 @@ var Kinds = []*Kind{
 	check("check-member", "is each account in the --subject community?", extract.CheckMember, targets.Community),
 }
 
+// The kinds that others need too, to learn an id or a count.
 var (
-	usersKind = &Kind{Name: "users", About: "profiles, 100 to a request", Takes: targets.Account, Family: Lookup,
+	Users = &Kind{Name: "users", About: "profiles, 100 to a request", Takes: targets.Account, Family: Lookup,
 		Endpoint: extract.InfoBatch, Shape: transform.Users, Table: schemas.Users, Refresh: halfDay}
-	tweetsKind = &Kind{Name: "tweets", About: "tweets by id, 100 to a request", Takes: targets.Tweet, Family: Lookup,
+	Tweets = &Kind{Name: "tweets", About: "tweets by id, 100 to a request", Takes: targets.Tweet, Family: Lookup,
 		Endpoint: extract.TweetInfoBulk, Shape: transform.Tweets, Table: schemas.Tweets, Refresh: Never}
 )
 
@@ -135,10 +77,21 @@ func feed(name, about string, takes targets.Type, e extract.Endpoint) *Kind {
 }
 
 // accounts declares a full list of the accounts that belong to a target.
-func accounts(name, about string, takes targets.Type, e extract.Endpoint, table *schemas.Table, owner, count string) *Kind {
+func accounts(name, about string, takes targets.Type, e extract.Endpoint, table *schemas.Table, owner string) *Kind {
 	return &Kind{Name: name, About: about, Takes: takes, Endpoint: e, Shape: transform.Members(table, owner), Table: table,
-		Refresh: week, Owner: owner, Count: count, PerPage: extract.UsersPerPage, Public: takes == targets.Account}
+		Refresh: week, Owner: owner, PerPage: extract.UsersPerPage}
 }
+
+// follows declares one of an account's two lists, whose size its profile tells.
+func follows(name, about string, e extract.Endpoint, owner, count string, inProfile func(extract.Account) int64) *Kind {
+	kind := accounts(name, about, targets.Account, e, schemas.Follows, owner)
+	kind.Count, kind.ProfileCount, kind.Public = count, inProfile, true
+	return kind
+}
+
+func followersCount(a extract.Account) int64 { return a.Followers }
+func followingCount(a extract.Account) int64 { return a.Following }
+func tweetsCount(a extract.Account) int64    { return a.Tweets }
 
 // fact declares one answer about an account.
 func fact(name, about string, e extract.Endpoint, table *schemas.Table) *Kind {
@@ -160,45 +113,4 @@ func KindNamed(name string) *Kind {
 		return Kinds[i]
 	}
 	return nil
-}
-
-// countTable is the table that holds the kind's Count column.
-func (k *Kind) countTable() *schemas.Table {
-	if k.Takes == targets.Account {
-		return schemas.Users
-	}
-	return schemas.Tweets
-}
-
-// countIn reads the kind's count from a profile. A timeline's is its tweets.
-func (k *Kind) countIn(a extract.Account) schemas.Cell {
-	count := int64(-1)
-	switch k.Endpoint {
-	case extract.Followers:
-		count = a.Followers
-	case extract.Follows:
-		count = a.Following
-	case extract.UserTweets:
-		count = a.Tweets
-	}
-	if a.ID == 0 || count < 0 {
-		return schemas.Cell{}
-	}
-	return schemas.Int(count)
-}
-
-// Cadence says in a few words when the kind is fetched again.
-func (k *Kind) Cadence() string {
-	switch {
-	case k.Family == Feed:
-		return "feed"
-	case k.Refresh == Never:
-		return "refresh never"
-	case k.Refresh == 0:
-		return "refresh 0"
-	case k.Refresh%day == 0:
-		return fmt.Sprintf("refresh %dd", k.Refresh/day)
-	default:
-		return fmt.Sprintf("refresh %dh", k.Refresh/time.Hour)
-	}
 }

@@ -1,0 +1,137 @@
+// Package state is the one home of what the pipeline remembers between runs:
+// cursors, coverage, fetches, spend and the like. Each table's row is a struct
+// whose fields are matched to the columns by name.
+package state
+
+import (
+	"time"
+
+	"sorsa-etl/internal/interval"
+	"sorsa-etl/schemas"
+)
+
+// Record is a row of one of the tables in schemas.State, which describe the fields.
+type Record interface{ table() *schemas.Table }
+
+// Put returns the change that stores a record.
+func Put[R Record](record R) schemas.Change { return schemas.Put(record.table(), record) }
+
+// Remove returns the change that deletes the records with this one's key.
+func Remove[R Record](record R) schemas.Change { return schemas.Remove(record.table(), record) }
+
+// Key names one target of one kind.
+type Key struct {
+	Kind   string `json:"kind"`
+	Target string `json:"target"`
+}
+
+// Fetch is a target's last complete fetch.
+type Fetch struct {
+	Key
+	FetchedAt     time.Time
+	ItemCount     *int64
+	TimelineFloor time.Time
+}
+
+// Cursor is a target's unfinished walk.
+type Cursor struct {
+	Key
+	Position
+}
+
+// Position is how far a walk has come. It converts to and from extract.Position.
+type Position struct {
+	Cursor          string
+	StartedAt       time.Time
+	Pages, Items    int64
+	ItemCount       *int64
+	Frontier, Until time.Time
+	IdlePages       int64
+	Restarts        int64
+	Stopped         string
+}
+
+// Coverage is a range of a feed that one endpoint has given whole.
+type Coverage struct {
+	Key
+	Endpoint     string
+	Since, Until time.Time
+}
+
+// Covering returns the record of a range.
+func Covering(key Key, endpoint string, r interval.Range) Coverage {
+	return Coverage{Key: key, Endpoint: endpoint, Since: interval.Time(r.Since), Until: interval.Time(r.Until)}
+}
+
+// Anchor is the time that an age such as 7d was fixed to for a feed.
+type Anchor struct {
+	Key
+	AgeSeconds int64
+	Since      time.Time
+}
+
+// Unavailable is a target that the API would not give.
+type Unavailable struct {
+	Key
+	Reason    string    `json:"reason"`
+	CheckedAt time.Time `json:"checked_at"`
+}
+
+// Handle is the account that a handle meant.
+type Handle struct {
+	Handle     string
+	UserID     int64
+	ResolvedAt time.Time
+}
+
+// SourceTarget says that a source lists a target, or once did.
+type SourceTarget struct {
+	Source string
+	Key
+	Listed       bool
+	Since, Until time.Time
+}
+
+// Source is where a source's last run left it.
+type Source struct {
+	Source, Kind                      string
+	FirstRunAt, LastRunAt, CompleteAt time.Time
+	Targets, TargetsLeft              int64
+}
+
+// Run is one run. The fields from FinishedAt on are unset until it ends.
+type Run struct {
+	ID                             int64
+	Command, Version               string
+	StartedAt                      time.Time
+	DayBudget, MonthBudget         *int64
+	FinishedAt                     time.Time
+	Status, Reason                 string
+	Requests, NewRows, UpdatedRows *int64
+}
+
+// Spend is the requests of one UTC day, and of its last minute that had any.
+type Spend struct {
+	Day, Minute              time.Time
+	Requests, MinuteRequests int64
+}
+
+// Reject is an item of a response that could not be read.
+type Reject struct {
+	Digest               string
+	Position, ResponseID int64
+	Key
+	Reason string
+}
+
+func (Fetch) table() *schemas.Table        { return schemas.Fetches }
+func (Cursor) table() *schemas.Table       { return schemas.Cursors }
+func (Coverage) table() *schemas.Table     { return schemas.Coverage }
+func (Anchor) table() *schemas.Table       { return schemas.Anchors }
+func (Unavailable) table() *schemas.Table  { return schemas.Unavailable }
+func (Handle) table() *schemas.Table       { return schemas.Handles }
+func (SourceTarget) table() *schemas.Table { return schemas.Targets }
+func (Source) table() *schemas.Table       { return schemas.Sources }
+func (Run) table() *schemas.Table          { return schemas.Runs }
+func (Spend) table() *schemas.Table        { return schemas.Spend }
+func (Reject) table() *schemas.Table       { return schemas.Rejects }

@@ -1,0 +1,152 @@
+package plan
+
+import (
+	"time"
+
+	"sorsa-etl/extract"
+	"sorsa-etl/internal/targets"
+)
+
+// Policy is a source's rules at the moment that its run began.
+type Policy struct {
+	*Source
+	Now time.Time
+}
+
+// Outcome is what became of a target, or Due.
+type Outcome int
+
+// The outcomes. docs/json.md describes each.
+const (
+	// Due means that the target needs requests.
+	Due Outcome = iota
+	Fetched
+	Fresh
+	Quiet
+	Cut
+	Unavailable
+	Failed
+)
+
+// Decide is the one rule for what is due. Where a target's state is not Complete,
+// it says Due unless the rest could not matter, and is asked again once that is read.
+func (p Policy) Decide(t *Target) Outcome {
+	switch {
+	case t.Unresolved && p.TrustsHandle(t.UnavailableAt):
+		return Unavailable
+	case t.Resolve:
+		return Due
+	case p.Kind.IsFeed():
+		return p.byCoverage(t)
+	default:
+		return p.byRefresh(t)
+	}
+}
+
+func (p Policy) byCoverage(t *Target) Outcome {
+	if !t.Complete {
+		return Due
+	}
+	covered := len(p.Feed(t).Gaps()) == 0
+	switch {
+	case covered && p.LeavesOlder(t):
+		return Cut
+	case covered:
+		return Fresh
+	case p.mayBeQuiet(t) && sameCount(t.Fetch.ItemCount, p.Kind.CountIn(t.Account)):
+		return Quiet
+	default:
+		return Due
+	}
+}
+
+func (p Policy) byRefresh(t *Target) Outcome {
+	cutoff, saved := p.cutoff(p.refresh()), p.Resume(t)
+	switch {
+	case t.UnavailableAt.After(cutoff):
+		return Unavailable
+	case saved.Cursor != "" && p.Limit > 0 && saved.Items >= p.Limit:
+		return Cut
+	case saved.Cursor != "" || t.Unfinished || t.Fetch.FetchedAt.IsZero():
+		return Due
+	case t.Fetch.FetchedAt.After(cutoff):
+		return Fresh
+	case p.Kind.Takes == targets.Tweet && p.refresh() > 0 && sameCount(t.Count, t.Fetch.ItemCount):
+		return Quiet
+	default:
+		return Due
+	}
+}
+
+func sameCount(a, b *int64) bool { return a != nil && b != nil && *a == *b }
+
+// cutoff is the newest fetch that is old. There is a tenth to spare, so that a
+// weekly job finds last week's fetch old.
+func (p Policy) cutoff(refresh time.Duration) time.Time {
+	if refresh == Never {
+		return time.Unix(0, 0)
+	}
+	return p.Now.Add(-refresh / 10 * 9)
+}
+
+// TrustsHandle reports whether what the API said of a handle at some time still holds.
+func (p Policy) TrustsHandle(saidAt time.Time) bool {
+	switch {
+	case p.Refetch:
+		return false
+	case p.Kind == Users || !p.Kind.IsFeed() && p.refresh() == 0:
+		// For users, looking a handle up is the fetch itself.
+		return saidAt.After(p.cutoff(p.refresh()))
+	default:
+		return saidAt.After(p.Now.Add(-day))
+	}
+}
+
+// Resume returns where a list's walk continues. One that was stopped starts over
+// when its refresh is due.
+func (p Policy) Resume(t *Target) extract.Position {
+	if t.Position.Stopped != "" && !t.Position.StartedAt.After(p.cutoff(p.refresh())) {
+		return extract.Position{}
+	}
+	return extract.Position(t.Position)
+}
+
+// mayBeQuiet reports whether a timeline could be passed over if its count has not
+// moved. A deletion can hide a new tweet, so each is still read once a day.
+func (p Policy) mayBeQuiet(t *Target) bool {
+	if !p.SkipQuiet || t.Fetch.ItemCount == nil || !t.Fetch.FetchedAt.After(p.cutoff(day)) || t.Position.Cursor != "" {
+		return false
+	}
+	gaps := p.Feed(t).Gaps()
+	return len(gaps) == 1 && gaps[0].Since >= t.Fetch.FetchedAt.Add(-p.SettleTime()).Unix()
+}
+
+// NeedsProfile reports whether a due target's profile must be looked up first.
+func (p Policy) NeedsProfile(t *Target) bool {
+	switch {
+	case t.Account.ID != 0:
+		return false
+	case p.Kind.NeedsHandle:
+		return !t.ByHandle
+	case p.Kind.IsFeed():
+		return p.mayBeQuiet(t)
+	default:
+		// Its count shows whether the walk was whole.
+		return p.Kind.ProfileCount != nil && p.Resume(t).Cursor == ""
+	}
+}
+
+// List returns the work on a list, for extract.
+func (p Policy) List(t *Target) extract.List {
+	list := extract.List{Endpoint: p.Kind.Endpoint, Target: t.Target, From: p.Resume(t), Limit: p.Limit}
+	if list.From.Cursor == "" {
+		list.From.ItemCount = t.Count
+		if p.Kind.ProfileCount != nil {
+			list.From.ItemCount = p.Kind.CountIn(t.Account)
+		}
+	}
+	if p.Kind.NewestFirst && !t.Fetch.FetchedAt.IsZero() {
+		list.KnownUntil = t.Fetch.FetchedAt.Add(-DefaultSettle)
+	}
+	return list
+}

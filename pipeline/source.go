@@ -1,0 +1,300 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"sorsa-etl/extract"
+	"sorsa-etl/extract/client"
+	"sorsa-etl/internal/targets"
+	"sorsa-etl/load"
+	"sorsa-etl/load/archive"
+	"sorsa-etl/load/state"
+	"sorsa-etl/pipeline/budget"
+	"sorsa-etl/pipeline/plan"
+	"sorsa-etl/schemas"
+)
+
+// fetcher buys a source's due targets in the way of one family of kinds. It
+// counts their outcomes, and returns only what stops the whole source.
+type fetcher interface{ fetch() error }
+
+var fetchers = map[plan.Family]func(*source) fetcher{
+	plan.Lookup: func(s *source) fetcher { return lookups{s} },
+	plan.List:   func(s *source) fetcher { return lists{s} },
+	plan.Feed:   func(s *source) fetcher { return feeds{s} },
+}
+
+// source is one source of a run.
+type source struct {
+	queue
+	run     *run
+	share   *budget.Share
+	workers *workers
+	tally   *tally
+	// after holds the sources that must finish before this one's SQL is run.
+	after []*source
+
+	// ctx ends when the source must stop.
+	ctx  context.Context
+	stop context.CancelCauseFunc
+	// stopped is why it did not finish. It can be read once ended is closed.
+	stopped error
+	ended   chan struct{}
+}
+
+func newSource(r *run, declared *plan.Source) *source {
+	s := &source{
+		queue: queue{Policy: plan.Policy{Source: declared, Now: r.now}, store: r.warehouse}, run: r, ended: make(chan struct{}),
+		share: r.budget.NewShare(declared.Kind.IsFeed()), tally: newTally(declared.Name, declared.Kind.Name),
+	}
+	s.ctx, s.stop = context.WithCancelCause(r.ctx)
+	return s
+}
+
+func (s *source) input() *input {
+	return &input{Policy: s.Policy, store: s.run.warehouse.Store, stdin: s.run.env.Stdin(), tally: s.tally}
+}
+
+// collect runs the source to its end.
+func (s *source) collect() {
+	defer close(s.ended)
+	defer s.stop(nil)
+	defer s.share.Leave()
+	err := s.awaitList()
+	if err == nil {
+		err = s.fetch()
+	}
+	if err != nil {
+		s.halt(err)
+	}
+	s.tally.end()
+	// A source that was told to stop as it ended has nothing left to do.
+	if err != nil || s.tally.snapshot().Left > 0 {
+		s.stopped = context.Cause(s.ctx)
+	}
+}
+
+// awaitList runs the source's SQL once the sources above it are loaded.
+func (s *source) awaitList() (err error) {
+	if len(s.after) == 0 {
+		return nil
+	}
+	for _, above := range s.after {
+		<-above.ended
+		if above.stopped != nil && !is[*sourceError](above.stopped) {
+			return above.stopped
+		}
+	}
+	if err := s.run.stages.flush(); err != nil {
+		return err
+	}
+	s.list, err = s.input().read(s.ctx)
+	s.share.Join()
+	return s.ownFailure(err)
+}
+
+func (s *source) fetch() error {
+	s.tally.start()
+	s.workers = s.run.workers.join()
+	defer func() { _ = s.list.Close() }()
+	defer s.workers.leave()
+	handle, err := s.readSecond(s.ctx)
+	if err == nil && handle != "" {
+		err = lookups{s}.resolveSubject(handle)
+	}
+	if err != nil {
+		return s.ownFailure(err)
+	}
+	return fetchers[s.Kind.Family](s).fetch()
+}
+
+// begin works out what is due, and stores the source's targets for source_tweets.
+// A refetch forgets every target before any is fetched, so that if it pauses, a
+// plain run continues it.
+func (s *source) begin() error {
+	if err := s.sort(s.ctx); err != nil {
+		return err
+	}
+	s.tally.update(func(sum *SourceSummary) {
+		sum.Targets, sum.Fresh, sum.Unavailable = s.listed, s.outcomes[plan.Fresh], s.outcomes[plan.Unavailable]
+	})
+	if s.Refetch {
+		if err := s.eachDue(s.ctx, largeChunk, s.forget); err != nil {
+			return err
+		}
+	}
+	if s.Probe {
+		return nil
+	}
+	return s.run.stages.commit(load.Page{Step: state.SaveTargets{List: s.list, Source: s.Name, Exclusive: !s.Shared}})
+}
+
+func (s *source) forget(chunk []*plan.Target) error {
+	if err := s.readState(s.ctx, chunk); err != nil {
+		return err
+	}
+	var changes []schemas.Change
+	for _, t := range chunk {
+		changes = append(changes, s.Forget(t)...)
+	}
+	return s.run.stages.change(changes...)
+}
+
+// awaitClaim claims a target once nobody else has it, and sees to it that what
+// they did is committed.
+func (s *source) awaitClaim(key state.Key) (*claim, error) {
+	held, taken := s.run.claims.take(key, nil)
+	if taken {
+		return held, nil
+	}
+	// The holder may be waiting for this source's share of the budget.
+	s.share.Leave()
+	defer s.share.Join()
+	for !taken {
+		select {
+		case <-held.released:
+		case <-s.ctx.Done():
+			return nil, context.Cause(s.ctx)
+		}
+		held, taken = s.run.claims.take(key, held)
+	}
+	if err := s.run.stages.flush(); err != nil {
+		held.release()
+		return nil, err
+	}
+	return held, nil
+}
+
+// pagesWorthAChain is the least budget for which a search starts another chain.
+// With less, it would end as many short pieces, each of which reads a page twice.
+const pagesWorthAChain = 4
+
+func (s *source) walker(spending client.Budget, pages extract.Sink) *extract.Walker {
+	return &extract.Walker{
+		Client: s.run.api, Budget: spending, Pages: pages,
+		TryGo: func(work func()) bool { return s.workers.try(s.share.Left()/pagesWorthAChain, work) },
+	}
+}
+
+// send passes on a page that was bought as a kind and target, with the state that commits with it.
+func (s *source) send(bought extract.Page, kind *plan.Kind, target targets.Target, with load.Page) error {
+	if kind == s.Kind && bought.Accepted {
+		s.tally.update(func(sum *SourceSummary) { sum.Items += int64(bought.Items) })
+	}
+	if bought.Endpoint == plan.Users.Endpoint.Path {
+		// A walk can need a profile on its way.
+		kind, target = plan.Users, targets.Target{}
+	}
+	p := &page{Page: with, target: target}
+	if bought.Endpoint != "" {
+		p.Response = &archive.Response{
+			Kind: kind.Name, Target: target.Key(), Endpoint: bought.Endpoint, Request: bought.Request,
+			Status: bought.Status, Accepted: bought.Accepted, Body: bought.Body,
+		}
+	}
+	if bought.Accepted {
+		p.shape = kind.Shape
+	}
+	return s.run.stages.send(p)
+}
+
+// sourceError fails one source as a whole, and leaves the others running.
+type sourceError struct{ error }
+
+func (s *source) ownFailure(err error) error {
+	if err == nil || s.stopsTheSource(err) {
+		return err
+	}
+	return &sourceError{err}
+}
+
+// stopsTheSource tells an error that ends the work from one target's failure.
+func (s *source) stopsTheSource(err error) bool {
+	switch StatusOf(err) {
+	case Paused, Interrupted, KeyRefused:
+		return true
+	default:
+		return is[*fatalError](err) || errors.Is(err, errLoadingStopped) || errors.Is(err, context.Canceled) ||
+			s.ctx.Err() != nil && errors.Is(err, context.Cause(s.ctx))
+	}
+}
+
+// halt stops the source. It stops the run too, unless the cause is the source's
+// own failure or a spent budget, which each source meets for itself.
+func (s *source) halt(err error) {
+	if pause := pauseOf(err); !is[*sourceError](err) && (pause == nil || pause.Reason != ReasonBudget) && s.ctx.Err() == nil {
+		s.run.stop(err)
+	}
+	s.stop(err)
+}
+
+// endWith records what became of targets that ended with err.
+func (s *source) endWith(err error, ended ...*plan.Target) {
+	if s.stopsTheSource(err) {
+		s.halt(err)
+		return
+	}
+	for _, t := range ended {
+		if reason, is := extract.Unavailable(err); is {
+			s.markUnavailable(t, reason)
+		} else {
+			s.run.env.Log.Warn("target failed", "source", s.Name, "target", t.Name(), "error", err)
+			s.tally.problem(plan.Failed, t.Name(), err.Error())
+		}
+	}
+}
+
+func (s *source) markUnavailable(t *plan.Target, reason string) {
+	if err := s.run.stages.change(unavailable(s.Key(t), reason)); err != nil {
+		s.halt(err)
+		return
+	}
+	s.tally.problem(plan.Unavailable, t.Name(), reason)
+}
+
+func unavailable(key state.Key, reason string) schemas.Change {
+	return state.Put(state.Unavailable{Key: key, Reason: validText(reason), CheckedAt: time.Now()})
+}
+
+// result sums up a source that has ended.
+func (s *source) result() (SourceSummary, error) {
+	sum, err := s.tally.snapshot(), s.stopped
+	sum.Requests = s.share.Spent()
+	switch {
+	case is[*sourceError](err):
+		sum.addProblem("failed", s.Name, err.Error())
+		err = ErrPartial
+	case err != nil:
+	case !s.tally.settlesAt.IsZero():
+		err = &client.Pause{Reason: ReasonUnsettled, RetryAt: s.tally.settlesAt, Detail: fmt.Sprintf(
+			"until is less than %s ago, and tweets are indexed late; what is there so far is loaded", s.SettleTime())}
+	case sum.Failed > 0 || sum.InvalidLines > 0:
+		err = ErrPartial
+	case sum.Targets > 0 && sum.Unavailable == sum.Targets:
+		err = fmt.Errorf("%s found none of its targets: %w", s.Name, ErrPartial)
+	}
+	sum.Status = StatusOf(err)
+	return sum, worst(err, s.saveResult(sum))
+}
+
+// saveResult stores where the source stands, for status.
+func (s *source) saveResult(sum SourceSummary) error {
+	if s.Probe {
+		return nil
+	}
+	record, err := state.ReadSource(context.WithoutCancel(s.ctx), s.store, s.Name, s.Kind.Name)
+	if err != nil {
+		return err
+	}
+	if record.Source == "" {
+		record = state.Source{Source: s.Name, Kind: s.Kind.Name, FirstRunAt: s.Now}
+	}
+	record.LastRunAt, record.Targets, record.TargetsLeft = s.Now, sum.Targets, sum.Left+sum.Failed+sum.Cut
+	if s.stopped == nil && sum.Status != Paused && sum.Failed == 0 {
+		record.CompleteAt = s.Now
+	}
+	return s.run.stages.change(state.Put(record))
+}
