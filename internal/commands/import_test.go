@@ -75,7 +75,7 @@ func checkPageImport(t *testing.T, path string, tweets, users int) {
 		if len(want["tweets"]) != tweets || len(want["users"]) != users || summary.Rejects > 0 || len(summary.Warnings) > 0 {
 			r.T.Errorf("%d tweets, %d users, %+v", len(want["tweets"]), len(want["users"]), summary)
 		}
-		derived := []string{"hashtags", "cashtags", "mentions", "urls", "first_seen_at", "last_seen_at", "_part"}
+		derived := []string{"hashtags", "cashtags", "mentions", "urls", "missing_since", "first_seen_at", "last_seen_at", "_part"}
 		for table, rows := range want {
 			got := map[any]object{}
 			for _, row := range apptest.Decode[object](r, "FROM "+table) {

@@ -102,7 +102,7 @@ func (r *rig) listParquet() listing {
 	root := r.path("parquet")
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(path) != ".parquet" && entry.Name() != "manifest.json" {
-			return nil
+			return err
 		}
 		info, err := entry.Info()
 		must(r.t, err)
