@@ -2,7 +2,6 @@ package schemas
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"strings"
 )
@@ -74,6 +73,5 @@ func Digest() string {
 	for _, table := range All {
 		ddl += table.DDL()
 	}
-	sum := sha256.Sum256([]byte(ddl))
-	return hex.EncodeToString(sum[:8])
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(ddl)))
 }

@@ -1,6 +1,10 @@
 package schemas
 
-import "github.com/apache/arrow-go/v18/arrow"
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
 
 var (
 	firstSeenAt  = own("first_seen_at", timestamp, "When it was first observed. NULL if it is known only from an undated import.")
@@ -39,18 +43,11 @@ var engagement = []arrow.Field{
 	api("view_count", bigint, "Views. The API's 0 means unknown, and is NULL here."),
 }
 
-func fields(groups ...[]arrow.Field) (all []arrow.Field) {
-	for _, group := range groups {
-		all = append(all, group...)
-	}
-	return all
-}
-
 // Users holds each account as it was last seen.
 var Users = declare(Table{
 	Name: "users", Comment: "One row for each account, as it was last seen.",
 	Merge: Entity, KeyLen: 1, PartRows: wideRows, History: UserHistory, FullOnly: "favourites_count",
-}, fields(
+}, slices.Concat(
 	[]arrow.Field{api("id", bigint, "The account's id, which outlives its handle.")},
 	profile,
 	[]arrow.Field{
@@ -70,13 +67,13 @@ var changedAt = own("observed_at", timestamp, "When these values were first obse
 var UserHistory = declare(Table{
 	Name: "user_history", Comment: "One row for an account's first sighting, and one for each change of these columns.",
 	Merge: Changes, KeyLen: 1, PartRows: wideRows,
-}, fields([]arrow.Field{userID, changedAt}, profile)...)
+}, slices.Concat([]arrow.Field{userID, changedAt}, profile)...)
 
 // Tweets holds each tweet as it was last seen.
 var Tweets = declare(Table{
 	Name: "tweets", Comment: "One row for each tweet, quoted and retweeted originals included, as it was last seen.",
 	Merge: Entity, KeyLen: 1, PartRows: wideRows, History: TweetHistory, FullOnly: "media",
-}, fields(
+}, slices.Concat(
 	[]arrow.Field{
 		api("id", bigint, "The tweet's id."),
 		own("user_id", bigint, "The author; joins users.id."),
@@ -110,7 +107,7 @@ var Tweets = declare(Table{
 var TweetHistory = declare(Table{
 	Name: "tweet_history", Comment: "One row for a tweet's first sighting, and one for each change of its counts.",
 	Merge: Changes, KeyLen: 1,
-}, fields([]arrow.Field{tweetID, changedAt}, engagement)...)
+}, slices.Concat([]arrow.Field{tweetID, changedAt}, engagement)...)
 
 var firstEndpoint = own("endpoint", text, "The endpoint that first returned it. NULL for an import.")
 

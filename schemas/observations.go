@@ -1,18 +1,22 @@
 package schemas
 
-import "github.com/apache/arrow-go/v18/arrow"
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
 
 // observations declares a table with one row for each answer about a subject.
 func observations(name, comment string, subject arrow.Field, rest ...arrow.Field) *Table {
 	return declare(Table{Name: name, Comment: comment, KeyLen: 2, PartRows: wideRows},
-		fields([]arrow.Field{subject, observedAt}, rest)...)
+		slices.Concat([]arrow.Field{subject, observedAt}, rest)...)
 }
 
 // rankings declares a table with one row for each item of each answer.
 func rankings(name, comment string, subject arrow.Field, rest ...arrow.Field) *Table {
 	rank := own("rank", bigint, "The place in the answer, from 1.")
 	return declare(Table{Name: name, Comment: comment, KeyLen: 3},
-		fields([]arrow.Field{subject, observedAt, rank}, rest)...)
+		slices.Concat([]arrow.Field{subject, observedAt, rank}, rest)...)
 }
 
 var (

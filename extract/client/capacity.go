@@ -2,7 +2,6 @@ package client
 
 import (
 	"math"
-	"sync"
 	"time"
 )
 
@@ -15,25 +14,15 @@ const (
 
 // Capacity returns how many requests must be in flight to keep the live keys busy. It is cheap.
 func (c *Client) Capacity() int {
-	needed := math.Ceil(c.pool.Rate() * c.latency.mean().Seconds() * spareCapacity)
-	return int(min(maxCapacity, max(minCapacity, needed)))
+	rate := c.pool.Rate()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return int(min(maxCapacity, max(minCapacity, math.Ceil(rate*c.latency.Seconds()*spareCapacity))))
 }
 
-// latency is a moving mean that starts at assumedLatency. It moves slowly, because the first
-// answers to arrive are the quickest ones.
-type latency struct {
-	mu     sync.Mutex
-	offset time.Duration // from assumedLatency
-}
-
-func (l *latency) add(sample time.Duration) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.offset += (sample - assumedLatency - l.offset) / 64
-}
-
-func (l *latency) mean() time.Duration {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return assumedLatency + l.offset
+// noteLatency moves the mean slowly, because the first answers to arrive are the quickest ones.
+func (c *Client) noteLatency(sample time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.latency += (sample - c.latency) / 64
 }

@@ -42,7 +42,6 @@ type Client struct {
 	scrub     scrubber
 	pool      *limit.Pool
 	health    *health
-	latency   latency
 
 	// Requests in flight run under this context instead of their caller's.
 	sendCtx context.Context
@@ -50,6 +49,7 @@ type Client struct {
 
 	mu      sync.Mutex
 	notices []string
+	latency time.Duration // a moving mean
 }
 
 // New checks the options and returns a Client. Every error is a usage error, and nothing is sent.
@@ -73,9 +73,10 @@ func New(o Options) (*Client, error) {
 		userAgent: cmp.Or(o.UserAgent, "sorsa-etl"),
 		transport: o.Transport,
 		log:       cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
-		keys:      newKeyring(o.Keys),
+		keys:      &keyring{keys: slices.Clone(o.Keys), infos: make([]keyInfo, len(o.Keys))},
 		scrub:     newScrubber(o.Keys),
 		health:    newHealth(),
+		latency:   assumedLatency,
 	}
 	if c.transport == nil {
 		c.transport = newTransport(base)

@@ -61,7 +61,7 @@ func (c *Client) Do(ctx context.Context, call Call) (Response, error) {
 	}
 	ctx, done := c.untilAborted(ctx)
 	defer done()
-	tries := newRetries()
+	tries := &retries{delays: newBackoff(50*time.Millisecond, 1500*time.Millisecond)}
 	for {
 		permit, trial, err := c.admit(ctx, call.Budget)
 		if err != nil {
@@ -136,7 +136,7 @@ func (c *Client) attempt(call Call, req *http.Request, permit limit.Permit) atte
 	a := c.classify(x, response, call.Accept)
 	a.took = took
 	if a.outcome == final {
-		c.latency.add(took)
+		c.noteLatency(took)
 	}
 	if a.err != nil && x.Status != 0 && call.Discard != nil {
 		call.Discard(response)

@@ -57,10 +57,6 @@ type keyring struct {
 	infos []keyInfo
 }
 
-func newKeyring(keys []Key) *keyring {
-	return &keyring{keys: slices.Clone(keys), infos: make([]keyInfo, len(keys))}
-}
-
 func (r *keyring) secret(index int) string { return *r.keys[index].secret }
 
 // firstLive returns a live key, or if there is none, one that the limiter will refuse.

@@ -27,10 +27,6 @@ type retries struct {
 	renewed bool // the tries were renewed once, after an outage
 }
 
-func newRetries() *retries {
-	return &retries{delays: newBackoff(50*time.Millisecond, 1500*time.Millisecond)}
-}
-
 func newBackoff(first, longest time.Duration) *backoff.ExponentialBackOff {
 	return &backoff.ExponentialBackOff{InitialInterval: first, MaxInterval: longest, Multiplier: 2, RandomizationFactor: 0.25}
 }

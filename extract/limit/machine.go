@@ -50,7 +50,7 @@ func (m *Machine) Book(ctx context.Context, id string, gap time.Duration, n int)
 	m.mu.Lock()
 	m.last[path] = t
 	m.mu.Unlock()
-	return wait, errors.Join(writeSchedule(f, t), f.Close())
+	return wait, errors.Join(binary.Write(io.NewOffsetWriter(f, 0), binary.LittleEndian, t), f.Close())
 }
 
 // Fallback implements [Scheduler]. Most runs are alone on their machine, and 429s slow the rest.
@@ -77,16 +77,9 @@ func (m *Machine) Close() error {
 }
 
 // readSchedule takes a new or damaged file for an empty schedule.
-func readSchedule(f *os.File) schedule {
-	var t schedule
-	if err := binary.Read(f, binary.LittleEndian, &t); err != nil {
-		return schedule{}
-	}
+func readSchedule(f *os.File) (t schedule) {
+	_ = binary.Read(f, binary.LittleEndian, &t) // A short read leaves t alone.
 	return t
-}
-
-func writeSchedule(f *os.File, t schedule) error {
-	return binary.Write(io.NewOffsetWriter(f, 0), binary.LittleEndian, t)
 }
 
 func openLocked(ctx context.Context, path string) (*os.File, error) {

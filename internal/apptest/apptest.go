@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/csv"
 	"encoding/json"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,7 +13,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -96,21 +94,10 @@ func (r *Rig) RunContext(ctx context.Context, args ...string) Result {
 func (r *Rig) RunExactly(ctx context.Context, args ...string) Result {
 	var stdout, stderr bytes.Buffer
 	err := commands.Process{
-		Version: "test", Stdin: strings.NewReader(r.Stdin), Stdout: &stdout, Stderr: &lockedWriter{w: &stderr},
+		Version: "test", Stdin: strings.NewReader(r.Stdin), Stdout: &stdout, Stderr: &stderr,
 		Getenv: func(name string) string { return r.Env[name] }, Transport: r,
 	}.Run(ctx, args)
 	return Result{Status: pipeline.StatusOf(err), Err: err, Stdout: stdout.String(), Stderr: stderr.String()}
-}
-
-type lockedWriter struct {
-	mu sync.Mutex
-	w  io.Writer
-}
-
-func (l *lockedWriter) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.w.Write(p)
 }
 
 // Must runs a command, and fails the test unless it ends as wanted.

@@ -2,8 +2,10 @@ package apptest
 
 import (
 	"encoding/json"
-	"reflect"
 	"slices"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"sorsa-etl/internal/sandbox"
 )
@@ -71,7 +73,6 @@ func (r *Rig) WantTrueUsers(where string) {
 		pinned_tweet_ids AS PinnedTweetIDs FROM users WHERE `+where)
 	wantTrue(r, users, func(got sandbox.User) sandbox.User {
 		want, _ := r.API.UserByID(got.ID)
-		want.CreatedAt = want.CreatedAt.UTC()
 		return want
 	})
 }
@@ -88,7 +89,6 @@ func (r *Rig) WantTrueTweets() {
 		paid_partnership AS PaidPartnership FROM tweets WHERE id IN (SELECT tweet_id FROM tweet_sources)`)
 	wantTrue(r, tweets, func(got sandbox.Tweet) sandbox.Tweet {
 		want, _ := r.API.Tweet(got.ID)
-		want.CreatedAt = want.CreatedAt.UTC()
 		if want.RetweetedID != 0 {
 			// These are on the original.
 			want.Likes, want.Replies, want.Quotes, want.Bookmarks = 0, 0, 0, nil
@@ -106,15 +106,8 @@ func wantTrue[Row any](r *Rig, rows []Row, truth func(Row) Row) {
 		r.T.Error("there is no row to compare with the truth")
 	}
 	for _, row := range rows {
-		got, want := reflect.ValueOf(row), reflect.ValueOf(truth(row))
-		for i := range got.NumField() {
-			if g, w := got.Field(i), want.Field(i); !same(g, w) {
-				r.T.Fatalf("%s %v: %s is %v, want %v", got.Type().Name(), got.Field(0), got.Type().Field(i).Name, reflect.Indirect(g), reflect.Indirect(w))
-			}
+		if diff := cmp.Diff(truth(row), row, cmpopts.EquateEmpty()); diff != "" {
+			r.T.Fatalf("%+v differs from the truth (-want +got):\n%s", row, diff)
 		}
 	}
-}
-
-func same(a, b reflect.Value) bool {
-	return a.Kind() == reflect.Slice && a.Len()+b.Len() == 0 || reflect.DeepEqual(a.Interface(), b.Interface())
 }

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,9 +39,13 @@ func (in *invocation) status(c *cli.Context) (err error) {
 		}
 	}
 	return in.withStore(c, func(store *load.Store) error {
-		status, err := readStatus(c.Context, store)
+		status, err := state.ReadStatus(c.Context, store, time.Now())
 		if err != nil {
 			return err
+		}
+		status.Warehouse = string(store.Folder)
+		if store.FromParquet != nil {
+			status.AsOf = &store.FromParquet.PublishedAt
 		}
 		if status.Sources, err = only(status.Sources, func(s state.SourceStatus) string { return s.Name }, c.StringSlice("only")); err != nil {
 			return err
@@ -52,15 +55,6 @@ func (in *invocation) status(c *cli.Context) (err error) {
 		}
 		return checkLag(status.Sources, maxLag)
 	})
-}
-
-func readStatus(ctx context.Context, store *load.Store) (state.Status, error) {
-	status, err := state.ReadStatus(ctx, store, time.Now())
-	status.Warehouse = string(store.Folder)
-	if store.FromParquet != nil {
-		status.AsOf = &store.FromParquet.PublishedAt
-	}
-	return status, err
 }
 
 func checkLag(sources []state.SourceStatus, maxLag time.Duration) error {

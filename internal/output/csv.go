@@ -2,6 +2,7 @@ package output
 
 import (
 	"bufio"
+	"cmp"
 	"strings"
 	"unicode"
 )
@@ -34,10 +35,7 @@ func writeCSV(out *bufio.Writer, res *result, terminal bool) error {
 	for err == nil && res.next() {
 		err = writeRow(res.values)
 	}
-	if err != nil {
-		return err
-	}
-	return res.err()
+	return cmp.Or(err, res.err)
 }
 
 // unsafeInFile keeps line feeds and tabs, which quotes make safe. A file may still be piped to a terminal.

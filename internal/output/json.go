@@ -31,8 +31,8 @@ func writeJSON(out *bufio.Writer, res *result) error {
 		}
 		line, end = append(line[:0], ",\n"...), "\n]\n"
 	}
-	if err := res.err(); err != nil {
-		return err
+	if res.err != nil {
+		return res.err
 	}
 	_, err := out.WriteString(end)
 	return err
@@ -88,9 +88,8 @@ func appendJSON(b []byte, v any, f field) []byte {
 }
 
 func appendChildren(b []byte, v any, parent field, keyed bool) []byte {
-	start := len(b)
-	for c := range children(v, parent.shape) {
-		if len(b) > start {
+	for i, c := range children(v, parent.shape) {
+		if i > 0 {
 			b = append(b, ',')
 		}
 		if keyed {

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -62,7 +63,7 @@ type result struct {
 	columns []field
 	values  []any
 	dests   []any
-	failure error
+	err     error
 
 	nextPage func() (*sql.Rows, error, bool)
 }
@@ -89,39 +90,32 @@ func newResult(nextPage func() (*sql.Rows, error, bool)) (*result, error) {
 
 // next loads the next row into values. Once it returns false, err says whether that was the end.
 func (r *result) next() bool {
-	for !r.rows.Next() {
-		if err := r.rows.Err(); err != nil {
-			r.failure = err
-			return false
-		}
-		rows, err, more := r.nextPage() //nolint:rowserrcheck // This loop checks it when the page ends.
-		if !more || err != nil {
-			r.failure = err
-			return false
-		}
-		r.rows = rows
+	more, err := r.scan()
+	if err != nil {
+		r.err = fmt.Errorf("read the result: %w", err)
 	}
-	r.failure = r.scan()
-	return r.failure == nil
+	return more
 }
 
-func (r *result) scan() error {
+func (r *result) scan() (more bool, err error) {
+	for !r.rows.Next() {
+		if err := r.rows.Err(); err != nil {
+			return false, err
+		}
+		r.rows, err, more = r.nextPage() //nolint:rowserrcheck // This loop checks it when the page ends.
+		if !more || err != nil {
+			return false, err
+		}
+	}
 	if err := r.rows.Scan(r.dests...); err != nil {
-		return err
+		return false, err
 	}
 	for i, c := range r.columns {
 		if c.shape.mayHoldJSON && lostDigits(r.values[i], c.shape) {
-			return fmt.Errorf("column %q holds JSON with a number too long to print exactly: cast it with ::VARCHAR", c.name)
+			return false, fmt.Errorf("column %q holds JSON with a number too long to print exactly: cast it with ::VARCHAR", c.name)
 		}
 	}
-	return nil
-}
-
-func (r *result) err() error {
-	if r.failure != nil {
-		return fmt.Errorf("read the result: %w", r.failure)
-	}
-	return nil
+	return true, nil
 }
 
 // lostDigits finds an id that was rounded on its way here: the driver decodes JSON numbers as floats.
@@ -129,10 +123,5 @@ func lostDigits(v any, s *shape) bool {
 	if f, ok := v.(float64); ok {
 		return s.mayHoldJSON && math.Abs(f) >= maxExact && math.Abs(f) <= math.MaxUint64
 	}
-	for child := range children(v, s) {
-		if lostDigits(child.value, child.shape) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(children(v, s), func(c child) bool { return lostDigits(c.value, c.shape) })
 }

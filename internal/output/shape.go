@@ -1,7 +1,7 @@
 package output
 
 import (
-	"iter"
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -94,40 +94,26 @@ type child struct {
 	value any
 }
 
-// children yields the values directly inside v, in order. Those inside JSON take the shape of the whole.
-func children(v any, s *shape) iter.Seq[child] {
-	return func(yield func(child) bool) {
-		switch v := v.(type) {
-		case []any:
-			for _, item := range v {
-				if !yield(child{field{shape: s.element()}, item}) {
-					return
-				}
-			}
-		case map[string]any:
-			for _, f := range s.fieldsOf(v) {
-				if !yield(child{f, v[f.name]}) {
-					return
-				}
-			}
-		case duckdb.OrderedMap:
-			values := v.Values()
-			for i, key := range v.Keys() {
-				if !yield(child{newField(text(key, s.key), s.elem), values[i]}) {
-					return
-				}
-			}
-		case duckdb.Union:
-			yield(child{s.member(v.Tag), v.Value})
+// children returns the values directly inside v, in order. Those inside JSON take the shape of the whole.
+func children(v any, s *shape) (all []child) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			all = append(all, child{field{shape: cmp.Or(s.elem, s)}, item})
 		}
+	case map[string]any:
+		for _, f := range s.fieldsOf(v) {
+			all = append(all, child{f, v[f.name]})
+		}
+	case duckdb.OrderedMap:
+		values := v.Values()
+		for i, key := range v.Keys() {
+			all = append(all, child{newField(text(key, s.key), s.elem), values[i]})
+		}
+	case duckdb.Union:
+		all = append(all, child{s.member(v.Tag), v.Value})
 	}
-}
-
-func (s *shape) element() *shape {
-	if s.elem == nil {
-		return s
-	}
-	return s.elem
+	return all
 }
 
 func (s *shape) fieldsOf(object map[string]any) []field {

@@ -16,13 +16,21 @@ const TableRows = 1000
 const maxCellRunes = 400
 
 func writeTable(out *bufio.Writer, res *result) error {
-	g := newGrid(res.columns)
+	g := &grid{Writer: table.NewWriter()}
+	g.SetStyle(table.StyleLight)
+	g.Style().Format.Header = prettytext.FormatDefault
+	var header table.Row
+	for i, c := range res.columns {
+		header = append(header, g.cell(c.name))
+		g.configs = append(g.configs, table.ColumnConfig{Number: i + 1, AlignHeader: prettytext.AlignLeft})
+	}
+	g.AppendHeader(header)
 	for g.Length() < TableRows && res.next() {
 		g.add(res)
 	}
 	more := g.Length() == TableRows && res.next()
-	if err := res.err(); err != nil {
-		return err
+	if res.err != nil {
+		return res.err
 	}
 	g.SetColumnConfigs(g.configs)
 	_, err := fmt.Fprintf(out, "%s\n%s\n", g.Render(), g.footer(more))
@@ -34,19 +42,6 @@ type grid struct {
 	table.Writer
 	configs []table.ColumnConfig
 	cut     bool
-}
-
-func newGrid(columns []field) *grid {
-	g := &grid{Writer: table.NewWriter()}
-	g.SetStyle(table.StyleLight)
-	g.Style().Format.Header = prettytext.FormatDefault
-	header := make(table.Row, len(columns))
-	for i, c := range columns {
-		header[i] = g.cell(c.name)
-		g.configs = append(g.configs, table.ColumnConfig{Number: i + 1, AlignHeader: prettytext.AlignLeft})
-	}
-	g.AppendHeader(header)
-	return g
 }
 
 func (g *grid) add(res *result) {

@@ -30,11 +30,14 @@ type call struct {
 	quota      int
 }
 
-func (c *call) required(name string) (string, *problem) {
-	if value := c.params.Get(name); value != "" {
-		return value, nil
+// withParam answers only a request that has a parameter.
+func withParam(name string, answer func(*call, string) *problem) handler {
+	return func(c *call) *problem {
+		if value := c.params.Get(name); value != "" {
+			return answer(c, value)
+		}
+		return badRequest(name + " required")
 	}
-	return "", badRequest(name + " required")
 }
 
 var (
@@ -90,33 +93,39 @@ func (c *call) existing(u ref) (ref, *problem) {
 	return u, nil
 }
 
-// openAccount is account for endpoints that a protected account is closed to.
-func (c *call) openAccount() (ref, *problem) {
-	u, bad := c.account("")
-	if bad == nil && !c.w.open(u) {
-		return none, notFound("User")
+// withAccount answers about the account that a request names.
+func withAccount(answer func(*call, ref) *problem) handler {
+	return func(c *call) *problem {
+		u, bad := c.account("")
+		if bad != nil {
+			return bad
+		}
+		return answer(c, u)
 	}
-	return u, bad
 }
 
-func (c *call) linkedTweet() (ref, *problem) {
-	id := extract(statusLink, c.params.Get("tweet_link"))
-	if id == "" {
-		return none, badRequest("tweet_link required")
-	}
-	if p := c.w.byTweetID(parseID(id)); p != none {
-		return p, nil
-	}
-	return none, notFound("Tweet")
+// withOpenAccount is withAccount for endpoints that a protected account is closed to.
+func withOpenAccount(answer func(*call, ref) *problem) handler {
+	return withAccount(func(c *call, u ref) *problem {
+		if !c.w.open(u) {
+			return notFound("User")
+		}
+		return answer(c, u)
+	})
 }
 
-// group checks that a parameter names the list or the community.
-func (c *call) group(param, what string, id int64) *problem {
-	value, bad := c.required(param)
-	if bad == nil && parseID(extract(groupLink, value)) != id {
-		return notFound(what)
+// withTweet answers about the tweet that a request links to.
+func withTweet(answer func(*call, ref) *problem) handler {
+	return func(c *call) *problem {
+		id := extract(statusLink, c.params.Get("tweet_link"))
+		if id == "" {
+			return badRequest("tweet_link required")
+		}
+		if p := c.w.byTweetID(parseID(id)); p != none {
+			return answer(c, p)
+		}
+		return notFound("Tweet")
 	}
-	return bad
 }
 
 // scope names this endpoint's listing for one account or tweet.

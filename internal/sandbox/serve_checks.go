@@ -23,17 +23,9 @@ func (c *call) checkFollow() *problem {
 
 // check finds the account and the tweet that a check is about.
 func check(answer func(c *call, u, p ref) *problem) handler {
-	return func(c *call) *problem {
-		p, bad := c.linkedTweet()
-		if bad != nil {
-			return bad
-		}
-		u, bad := c.account("")
-		if bad != nil {
-			return bad
-		}
-		return answer(c, u, p)
-	}
+	return withTweet(func(c *call, p ref) *problem {
+		return withAccount(func(c *call, u ref) *problem { return answer(c, u, p) })(c)
+	})
 }
 
 func (c *call) checkComment(u, p ref) *problem {
@@ -78,11 +70,8 @@ func (c *call) checkRetweet(u, p ref) *problem {
 	return nil
 }
 
-func (c *call) checkMember() *problem {
-	u, bad := c.account("")
-	if bad == nil {
-		c.bool(`{"is_member":`, c.w.community.members.has(u))
-		c.raw("}")
-	}
-	return bad
+func (c *call) checkMember(u ref) *problem {
+	c.bool(`{"is_member":`, c.w.community.members.has(u))
+	c.raw("}")
+	return nil
 }

@@ -6,13 +6,14 @@ func inList(param string, h handler) handler { return inGroup(param, "List", Lis
 
 func inCommunity(param string, h handler) handler { return inGroup(param, "Community", CommunityID, h) }
 
+// inGroup checks that a parameter names the list or the community.
 func inGroup(param, what string, id int64, h handler) handler {
-	return func(c *call) *problem {
-		if bad := c.group(param, what, id); bad != nil {
-			return bad
+	return withParam(param, func(c *call, value string) *problem {
+		if parseID(extract(groupLink, value)) != id {
+			return notFound(what)
 		}
 		return h(c)
-	}
+	})
 }
 
 func (c *call) listMembers() *problem {
@@ -29,11 +30,7 @@ func (c *call) communityTweets() *problem {
 	return c.serve(c.ordered(c.w.everyPost(c.w.communityPosts)))
 }
 
-func (c *call) communitySearch() *problem {
-	query, bad := c.required("query")
-	if bad != nil {
-		return bad
-	}
+func (c *call) communitySearch(query string) *problem {
 	return c.serveSearch(c.w.among(c.w.communityPosts).and(c.w.asUnderstood(query)))
 }
 

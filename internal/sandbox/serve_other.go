@@ -5,11 +5,7 @@ import (
 	"time"
 )
 
-func (c *call) trends() *problem {
-	woeid, bad := c.required("woeid")
-	if bad != nil {
-		return bad
-	}
+func (c *call) trends(woeid string) *problem {
 	if parseID(woeid) != WOEID {
 		return notFound("Place")
 	}

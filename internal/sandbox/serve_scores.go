@@ -3,18 +3,14 @@ package sandbox
 // scored finds the account, which is not found unless it is indexed, and closes
 // the object that write opens.
 func scored(write func(*call, ref)) handler {
-	return func(c *call) *problem {
-		u, bad := c.account("")
-		if bad != nil {
-			return bad
-		}
+	return withAccount(func(c *call, u ref) *problem {
 		if !c.w.indexed(u) {
 			return notFound("User")
 		}
 		write(c, u)
 		c.raw("}")
 		return nil
-	}
+	})
 }
 
 func scoredList(list func(*World, ref) roster, write func(writer, member)) handler {

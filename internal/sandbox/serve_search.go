@@ -5,19 +5,11 @@ import (
 	"time"
 )
 
-func (c *call) searchTweets() *problem {
-	query, bad := c.required("query")
-	if bad != nil {
-		return bad
-	}
+func (c *call) searchTweets(query string) *problem {
 	return c.serveSearch(c.w.asUnderstood(query))
 }
 
-func (c *call) mentions() *problem {
-	handle, bad := c.required("query")
-	if bad != nil {
-		return bad
-	}
+func (c *call) mentions(handle string) *problem {
 	f := c.w.mentioning(c.w.byHandle(handle))
 	for _, bound := range []string{"since", "until"} {
 		if date := c.params.Get(bound + "_date"); date != "" {
@@ -60,10 +52,6 @@ var searchInputs = map[string]bool{
 	"min_likes": true, "min_replies": true, "min_retweets": true,
 }
 
-func (c *call) searchUsers() *problem {
-	query, bad := c.required("query")
-	if bad != nil {
-		return bad
-	}
+func (c *call) searchUsers(query string) *problem {
 	return c.serve(userListing(c.endpoint+query, c.w.usersNamed(query)).sized(tweetsPerPage).with(TrailingPage))
 }

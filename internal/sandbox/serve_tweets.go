@@ -7,12 +7,9 @@ import (
 
 const retweetersPerPage = 100
 
-func (c *call) tweetInfo() *problem {
-	p, bad := c.linkedTweet()
-	if bad == nil {
-		c.tweet(p)
-	}
-	return bad
+func (c *call) tweetInfo(p ref) *problem {
+	c.tweet(p)
+	return nil
 }
 
 func (c *call) tweetInfoBulk() *problem {
@@ -25,19 +22,11 @@ func (c *call) tweetInfoBulk() *problem {
 	})
 }
 
-func (c *call) userTweets() *problem {
-	u, bad := c.openAccount()
-	if bad != nil {
-		return bad
-	}
+func (c *call) userTweets(u ref) *problem {
 	return c.serve(tweetListing(c.scope(u), c.w.timeline(u)))
 }
 
-func (c *call) comments() *problem {
-	p, bad := c.linkedTweet()
-	if bad != nil {
-		return bad
-	}
+func (c *call) comments(p ref) *problem {
 	replies := c.w.everyPost(c.w.reactionsTo(p, reply))
 	order := cmp.Or(c.params.Get("order_by"), "Relevance")
 	switch order {
@@ -52,27 +41,15 @@ func (c *call) comments() *problem {
 	return c.serve(tweetListing(c.scope(p)+order, replies))
 }
 
-func (c *call) quotes() *problem {
-	p, bad := c.linkedTweet()
-	if bad != nil {
-		return bad
-	}
+func (c *call) quotes(p ref) *problem {
 	return c.serve(tweetListing(c.scope(p), c.w.everyPost(c.w.reactionsTo(p, quote))).with(EndlessCursors))
 }
 
-func (c *call) retweeters() *problem {
-	p, bad := c.linkedTweet()
-	if bad != nil {
-		return bad
-	}
+func (c *call) retweeters(p ref) *problem {
 	return c.serve(userListing(c.scope(p), c.w.retweeters(p)).sized(retweetersPerPage).with(EndlessCursors))
 }
 
-func (c *call) article() *problem {
-	p, bad := c.linkedTweet()
-	if bad != nil {
-		return bad
-	}
+func (c *call) article(p ref) *problem {
 	if p != c.w.article {
 		return notFound("Article")
 	}

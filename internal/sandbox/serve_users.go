@@ -9,12 +9,9 @@ import (
 
 const maxBatch = 100
 
-func (c *call) info() *problem {
-	u, bad := c.account("")
-	if bad == nil {
-		c.user(u)
-	}
-	return bad
+func (c *call) info(u ref) *problem {
+	c.user(u)
+	return nil
 }
 
 func (c *call) infoBatch() *problem {
@@ -61,11 +58,7 @@ func (w *World) shuffled(r ref) int64 {
 	return int64(d.Uint64() >> 1)
 }
 
-func (c *call) about() *problem {
-	u, bad := c.openAccount()
-	if bad != nil {
-		return bad
-	}
+func (c *call) about(u ref) *problem {
 	a := c.w.about(u)
 	c.string(`{"country":`, a.Country)
 	c.int(`,"username_change_count":`, a.UsernameChanges)
@@ -79,22 +72,12 @@ func (c *call) about() *problem {
 }
 
 func accountList(list func(*World, ref) source) handler {
-	return func(c *call) *problem {
-		u, bad := c.openAccount()
-		if bad != nil {
-			return bad
-		}
-		return c.serve(userListing(c.scope(u), list(c.w, u)))
-	}
+	return withOpenAccount(func(c *call, u ref) *problem { return c.serve(userListing(c.scope(u), list(c.w, u))) })
 }
 
 func (c *call) usernameToID() *problem { return c.idOf(c.params.Get("user_handle")) }
 
-func (c *call) linkToID() *problem {
-	link, bad := c.required("link")
-	if bad != nil {
-		return bad
-	}
+func (c *call) linkToID(link string) *problem {
 	return c.idOf(extract(profileLink, link))
 }
 
@@ -107,11 +90,8 @@ func (c *call) idOf(handle string) *problem {
 	return bad
 }
 
-func (c *call) idToUsername() *problem {
-	u, bad := c.account("")
-	if bad == nil {
-		c.string(`{"handle":`, c.w.handle(u))
-		c.raw("}")
-	}
-	return bad
+func (c *call) idToUsername(u ref) *problem {
+	c.string(`{"handle":`, c.w.handle(u))
+	c.raw("}")
+	return nil
 }

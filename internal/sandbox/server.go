@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -28,19 +29,15 @@ type Server struct {
 
 // New generates a world and returns its server.
 func New(cfg Config) *Server {
-	s := &Server{
+	return &Server{
 		World:      newWorld(cfg),
 		cfg:        cfg,
 		keys:       map[string]*keyState{},
-		quota:      cfg.Quota,
+		quota:      cmp.Or(cfg.Quota, ampleQuota),
 		windows:    cfg.Limit.windows(),
 		faultState: faultState{rate: cfg.FaultRate, targets: map[string]bool{}},
 		counters:   newCounters(),
 	}
-	if s.quota == 0 {
-		s.quota = ampleQuota
-	}
-	return s
 }
 
 // statusClientGone is for the benefit of a recorder; a real client has hung up.

@@ -40,12 +40,8 @@ type OwnTweet struct {
 
 // Tweet returns a tweet, unless it is missing, deleted or by a closed account.
 func (w *World) Tweet(id int64) (Tweet, bool) {
-	w.mu.RLock()
-	defer w.mu.RUnlock()
-	if p := w.byTweetID(id); p != none {
-		return w.tweet(p), true
-	}
-	return Tweet{}, false
+	t := ofTweet(w, id, w.tweet)
+	return t, t.ID != 0
 }
 
 // Search returns every searchable match of query from since up to but not

@@ -17,6 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"sorsa-etl/internal/durable"
 )
 
 const (
@@ -131,14 +133,10 @@ func (s *Server) save(t testing.TB, bucket, key, path string) error {
 		return err
 	}
 	defer func() { _ = out.Body.Close() }()
-	data, err := io.ReadAll(out.Body)
-	if err != nil {
+	return durable.Write(path, func(file io.Writer) error {
+		_, err := io.Copy(file, out.Body)
 		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o644)
+	})
 }
 
 // Env returns the variables that send an AWS client to endpoint and nowhere else.

@@ -149,10 +149,8 @@ func (l *lease) swap(ctx context.Context) error {
 func (l *lease) release(ctx context.Context) error {
 	l.stop()
 	l.keeping.Wait()
-	ctx, cancel := context.WithTimeout(ctx, renewEvery)
-	defer cancel()
 	l.claim.Released = true
-	if err := l.write(ctx); !errors.Is(err, errTaken) {
+	if err := l.writePromptly(ctx); !errors.Is(err, errTaken) {
 		return err
 	}
 	return nil
@@ -191,7 +189,7 @@ func (l *lease) keep(alive context.Context, lose context.CancelCauseFunc) {
 				return
 			case <-ticks:
 			}
-			switch err := l.renew(ctx); {
+			switch err := l.writePromptly(ctx); {
 			case err == nil:
 				expiry.Reset(l.trustLeft())
 			case errors.Is(err, errTaken):
@@ -203,7 +201,7 @@ func (l *lease) keep(alive context.Context, lose context.CancelCauseFunc) {
 	})
 }
 
-func (l *lease) renew(ctx context.Context) error {
+func (l *lease) writePromptly(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, renewEvery)
 	defer cancel()
 	return l.write(ctx)
