@@ -7,6 +7,8 @@ package limit
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math"
 	"sync"
 	"time"
@@ -44,7 +46,8 @@ type Permit struct {
 
 // New returns a Pool, which owns the Scheduler from then on.
 func New(o Options) *Pool {
-	p := &Pool{turn: make(chan struct{}, 1), changed: make(chan struct{}, 1), booker: newBooker(o)}
+	p := &Pool{turn: make(chan struct{}, 1), changed: make(chan struct{}, 1)}
+	p.booker = &booker{scheduler: o.Scheduler, ids: o.IDs, notify: o.Notify, bookings: make([]booking, len(o.IDs))}
 	for range o.IDs {
 		p.keys = append(p.keys, newKey(min(o.Rate, maxRate)))
 	}
@@ -190,4 +193,29 @@ func (p *Pool) status(index int) status {
 	defer p.mu.Unlock()
 	k, now := p.keys[index], time.Now()
 	return status{k.dropped, k.blocked(), k.delay(now, p.booker.part()), k.rate(now)}
+}
+
+// LongWait is the longest that a run waits when a server asks it to. Beyond that it pauses.
+const LongWait = 2 * time.Minute
+
+// ErrNoKeys means that every key that could have served a request was dropped.
+var ErrNoKeys = errors.New("no key is left")
+
+// BlockedError means that no key can send within LongWait.
+type BlockedError struct {
+	Quota   string    // the server's name for the limit, if it gave one
+	Until   time.Time // when the first key may send again
+	Stalled bool      // the server answers only 429, and Until is a guess
+}
+
+func (e *BlockedError) Error() string {
+	until := e.Until.UTC().Format(time.RFC3339)
+	switch {
+	case e.Stalled:
+		return "the API answers only 429 (too many requests); another program may be using the key"
+	case e.Quota == "":
+		return "the API refuses requests until " + until
+	default:
+		return fmt.Sprintf("the %s quota is used up until %s", e.Quota, until)
+	}
 }

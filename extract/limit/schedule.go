@@ -41,10 +41,6 @@ type booker struct {
 	notified  bool
 }
 
-func newBooker(o Options) *booker {
-	return &booker{scheduler: o.Scheduler, ids: o.IDs, notify: o.Notify, bookings: make([]booking, len(o.IDs))}
-}
-
 // delay returns how long it is until this process's turn on a key, booking one if need be.
 func (s *booker) delay(ctx context.Context, index int, rate float64) time.Duration {
 	if s.scheduler == nil || time.Since(s.failedAt) < schedulerRetry {

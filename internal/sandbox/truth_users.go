@@ -119,17 +119,11 @@ func (w *World) retweeters(p ref) source {
 
 func (w *World) usersNamed(query string) source {
 	query = strings.ToLower(strings.TrimPrefix(query, "@"))
-	return w.everyUser().where(func(u ref) bool {
-		names := w.appendDisplayName(append(w.appendHandle(nil, u), '\n'), u)
-		return !w.users[u].suspended && strings.Contains(strings.ToLower(string(names)), query)
-	})
-}
-
-func (w *World) everyUser() source {
 	return func(below int64) iter.Seq[entry] {
 		return func(yield func(entry) bool) {
-			for u := min(below, int64(len(w.users))) - 1; u >= 0; u-- {
-				if !yield(entry{u, ref(u)}) {
+			for u := ref(min(below, int64(len(w.users))) - 1); u >= 0; u-- {
+				names := w.appendDisplayName(append(w.appendHandle(nil, u), '\n'), u)
+				if !w.users[u].suspended && strings.Contains(strings.ToLower(string(names)), query) && !yield(entry{int64(u), u}) {
 					return
 				}
 			}

@@ -6,10 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"sorsa-etl/load"
+	"sorsa-etl/load/duck"
 	"sorsa-etl/load/merge"
 	"sorsa-etl/load/publish"
+	"sorsa-etl/schemas"
 )
 
 // Repair forgets the state that cannot be true, writes again every file that
@@ -85,4 +89,73 @@ func causeOf(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+// replayAside runs replay, if there is one, on an empty warehouse. It returns the
+// function that merges the result into the real one.
+func replayAside(ctx context.Context, o *load.Opener, replay func(*load.Warehouse) error) (amends []func(*merge.Tx) error, err error) {
+	if replay == nil {
+		return nil, nil
+	}
+	w, path, err := o.OpenScratch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A killed run's responses are replayed too.
+	err = w.Archive().Roll()
+	if err == nil {
+		err = replay(w)
+	}
+	amend := func(tx *merge.Tx) error { return mergeReplayed(tx, path, o.Folder.Parquet()) }
+	return append(amends, amend), errors.Join(err, w.Close())
+}
+
+// mergeReplayed corrects and adds to the stored rows. None is dropped, since its
+// response may be absent.
+func mergeReplayed(tx *merge.Tx, path string, dir publish.Dir) error {
+	if err := tx.Exec("ATTACH " + schemas.Literal(path) + " AS replayed (READ_ONLY); CREATE TEMP VIEW " + publish.View(schemas.Responses, dir)); err != nil {
+		return err
+	}
+	for _, table := range append(slices.Clip(schemas.Data), schemas.Rejects) {
+		if err := merge.Restore(tx, table, differing(table)); err != nil {
+			return fmt.Errorf("replay %s: %w", table.Name, err)
+		}
+		// The files are written again too, by today's writer.
+		err := duck.Each(tx.Session, "SELECT DISTINCT _part FROM "+table.Name, func(number int64) { tx.Mark(merge.Part{Table: table, Number: number}) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// differing selects the replayed rows that are worth merging: most are stored
+// exactly as they are.
+func differing(table *schemas.Table) string {
+	rows := fmt.Sprintf("FROM replayed.%[1]s ANTI JOIN (SELECT hash(%[2]s) AS _digest FROM %[1]s) ON _digest = hash(%[2]s)",
+		table.Name, schemas.Identifiers(schemas.Names(table.Columns)))
+	switch table.Merge {
+	case schemas.Changes:
+		// A history is merged whole, and only if no response of it is absent. Any
+		// other has entries that were no change, or that lack what was known.
+		return fmt.Sprintf("FROM replayed.%[1]s WHERE %[2]s IN (SELECT %[2]s %[3]s) AND %[2]s NOT IN (%[4]s)",
+			table.Name, table.Columns[0].Name, rows, partlyReplayed(table))
+	case schemas.Entity:
+		// NULL erases nothing, but "" does. A tracked text is truly blank if every
+		// response that ever changed one was replayed.
+		columns := schemas.Names(table.Columns)
+		for _, c := range table.History.Columns {
+			if c.Clearable {
+				columns[table.Index(c.Name)] = fmt.Sprintf("coalesce(%[1]s, if(id IN (%[2]s), NULL, '')) AS %[1]s", c.Name, partlyReplayed(table.History))
+			}
+		}
+		return "SELECT " + strings.Join(columns, ", ") + " " + rows
+	default:
+		return rows
+	}
+}
+
+// partlyReplayed selects the ids that have an entry with no archived response.
+func partlyReplayed(history *schemas.Table) string {
+	return "SELECT " + history.Columns[0].Name + " FROM " + history.Name + " ANTI JOIN responses USING (observed_at)"
 }
