@@ -30,8 +30,16 @@ type Query struct {
 	Since, Until time.Time
 }
 
-// token is a bracket, or a run of anything else in which quotes protect spaces.
-var token = regexp.MustCompile(`-?\(|\)|(?:"[^"]*"|[^\s()"])+`)
+const facePattern = `-?[:;]-?[()]`
+
+var (
+	// token is a face such as :(, a bracket, or a run of anything else in which quotes protect spaces.
+	token      = regexp.MustCompile(facePattern + `|-?\(|\)|(?:"[^"]*"|[^\s()"])+`)
+	endsInFace = regexp.MustCompile(`(^|[ (])` + facePattern + `$`)
+	// clock and zone match more than a bound can hold, so that a time that cannot be read is refused and not searched for.
+	clock = regexp.MustCompile(`^\d\d?([:.h]\d\d|(?i:[ap]m)$)`)
+	zone  = regexp.MustCompile(`^((?i:[ap]m|utc|gmt)([-+][\d:]+)?|Z|[A-Z]{1,2}[SDE]T|[-+]\d\d:?\d\d|[A-Z][a-z]+/[A-Z]\w+)$`)
+)
 
 var straightQuotes = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`)
 
@@ -47,7 +55,7 @@ func ParseQuery(typed string) (Query, error) {
 		kept  []string
 		depth int
 	)
-	for _, t := range token.FindAllString(typed, -1) {
+	for _, t := range withTimesJoined(token.FindAllString(typed, -1)) {
 		depth += nesting(t)
 		if depth < 0 {
 			return Query{}, errors.New("a bracket is closed that was never opened")
@@ -66,6 +74,23 @@ func ParseQuery(typed string) (Query, error) {
 	kept = withoutLooseANDs(kept)
 	q.Text = joinTokens(kept)
 	return q, checkTerms(kept)
+}
+
+// withTimesJoined makes one token of a bound and the time of day that was typed after it.
+func withTimesJoined(tokens []string) (joined []string) {
+	var continues *regexp.Regexp
+	for _, t := range tokens {
+		if continues != nil && continues.MatchString(t) {
+			joined[len(joined)-1] += " " + t
+			continues = zone
+			continue
+		}
+		joined, continues = append(joined, t), nil
+		if name, value, _ := strings.Cut(strings.ToLower(t), ":"); (name == "since" || name == "until") && value != "" {
+			continues = clock
+		}
+	}
+	return joined
 }
 
 func nesting(token string) int {
@@ -93,7 +118,7 @@ func withoutLooseANDs(tokens []string) (kept []string) {
 func joinTokens(tokens []string) string {
 	var b strings.Builder
 	for i, t := range tokens {
-		if i > 0 && nesting(t) >= 0 && nesting(tokens[i-1]) <= 0 {
+		if i > 0 && (nesting(t) >= 0 && nesting(tokens[i-1]) <= 0 || endsInFace.MatchString(tokens[i-1])) {
 			b.WriteByte(' ')
 		}
 		b.WriteString(t)
@@ -121,13 +146,12 @@ func (q *Query) takeBound(token string, depth int) (isBound bool, err error) {
 	case depth > 0 || name[0] == '-' || !bound.IsZero():
 		return false, fmt.Errorf("%s: may be given once, for the whole query; use --since and --until", name)
 	}
-	for _, layout := range []string{time.DateOnly, boundLayout} {
-		if at, err := time.Parse(layout, value); err == nil {
-			*bound = at
-			return true, nil
-		}
+	at, ok := interval.ParseTime(strings.Trim(value, `"`))
+	if !ok {
+		return false, fmt.Errorf("%s: takes 2026-06-01, or 2026-06-01 21:30:00 in UTC or with an offset such as +02:00, and not %.40q", name, value)
 	}
-	return false, fmt.Errorf("%s: takes 2026-06-01 or 2026-06-01_09:30:00_UTC", name)
+	*bound = at
+	return true, nil
 }
 
 func checkTerms(tokens []string) error {
@@ -162,5 +186,8 @@ func CheckReach(text string, since, now time.Time) error {
 // bounded adds a range to a query. The implied AND binds tighter than OR, so the
 // query is bracketed.
 func bounded(text string, r interval.Range) string {
+	if endsInFace.MatchString(text) {
+		text += " "
+	}
 	return "(" + text + ") since:" + interval.Time(r.Since).Format(boundLayout) + " until:" + interval.Time(r.Until).Format(boundLayout)
 }

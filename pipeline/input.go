@@ -124,10 +124,7 @@ func (in *input) readQuery(ctx context.Context, add func(state.Listed) error) er
 			in.tally.update(func(s *SourceSummary) { s.EmptyCells++ })
 			return nil
 		}
-		if isHandleColumn(column) && in.Kind.Takes == targets.Account && !targets.IsHandle(text) && !strings.Contains(text, "/") {
-			text = "@" + text // an all-digit handle is not an id
-		}
-		listed, err := in.ParseTarget(text, in.Now)
+		listed, err := in.ParseTarget(targets.UnderHeader(in.Kind.Takes, column, text), in.Now)
 		if err != nil {
 			in.tally.invalid("sql row "+strconv.Itoa(row), err.Error())
 			return nil
@@ -139,9 +136,4 @@ func (in *input) readQuery(ctx context.Context, add func(state.Listed) error) er
 		err = rounding.Err()
 	}
 	return cmp.Or(err, result.Close())
-}
-
-func isHandleColumn(name string) bool {
-	name = strings.ToLower(name)
-	return strings.HasSuffix(name, "username") || strings.HasSuffix(name, "handle")
 }

@@ -41,9 +41,12 @@ func readText(path string) ([]byte, error) {
 // A job that was copied from a web page is indented with no-break spaces.
 var plainSpace = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
 
+// One that was copied from a manual or a chat may still have the fence around it.
+var fence = regexp.MustCompile("(?m)^```.*$")
+
 // document returns the root of the one YAML document in a text.
 func document(path string, raw []byte) (ast.Node, error) {
-	text := plainSpace.Replace(string(raw))
+	text := fence.ReplaceAllString(plainSpace.Replace(string(raw)), "")
 	if len(raw) > MaxBytes || strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
 		return nil, fmt.Errorf("%s is larger than %d KiB or has more than %d brackets; keep long lists in a file of their own", path, MaxBytes>>10, maxBrackets)
 	}

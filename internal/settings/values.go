@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"sorsa-etl/internal/interval"
 	"sorsa-etl/load/publish/s3"
 	"sorsa-etl/pipeline/plan"
 )
@@ -43,18 +44,10 @@ func Duration(text string) (time.Duration, error) {
 	return time.Duration(total), nil
 }
 
-var timeLayouts = []string{
-	time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04",
-	"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05 Z07:00", "2006-01-02T15:04:05 Z0700",
-	"2006-01-02T15:04:05 UTC", "2006-01-02_15:04:05_UTC",
-}
-
 // Moment reads a date, a timestamp, which is UTC unless it has an offset, or an age.
 func Moment(text string) (plan.Moment, error) {
-	for _, layout := range timeLayouts {
-		if at, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil && at.Year() >= 1970 {
-			return plan.Moment{At: at.UTC().Truncate(time.Second)}, nil
-		}
+	if at, ok := interval.ParseTime(text); ok {
+		return plan.Moment{At: at}, nil
 	}
 	if age, err := Duration(text); err == nil && age >= time.Second {
 		return plan.Moment{Age: age}, nil

@@ -34,8 +34,8 @@ func trim(text string) string {
 	if !utf8.ValidString(text) { // Latin-1 has its own non-breaking space
 		text = strings.TrimSuffix(strings.TrimPrefix(text, "\xa0"), "\xa0")
 	}
-	// Ctrl-Z is how DOS tools end a file.
-	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\x1a' || isInvisible(r) })
+	// Ctrl-Z is how DOS tools end a file, and NUL how some exports pad a cell.
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\x1a' || r == 0 || isInvisible(r) })
 }
 
 // isInvisible leaves out the tag characters above U+FFFF, which are part of some flags.
@@ -48,7 +48,7 @@ func dropInvisible(r rune) rune {
 	return r
 }
 
-var missingMarks = wordSet(`na n/a n.a. #n/a nan null none nil undefined \n (null) (blank) (empty) ? . – —`)
+var missingMarks = wordSet(`na n/a n.a. #n/a nan null none nil undefined \n (null) (blank) (empty) [] ? . – —`)
 
 // isMissing reports whether a tidy cell is one of the ways to write "no value", or a ruled line.
 func isMissing(cell string) bool {
@@ -74,7 +74,46 @@ const (
 	formEvident // a link, an @handle, or an id too long to be anything else
 )
 
+// form is that of the cell's target, or of each of them if it has several of one form.
 func (req request) form(cell string) form {
+	f := req.singleForm(cell)
+	if f == formInvalid {
+		if parts := req.several(tidy(req.typ, cell), false); parts != nil {
+			return req.singleForm(parts[0])
+		}
+	}
+	return f
+}
+
+// several returns the parts of a tidy cell that is no target itself but a list of them, or else nil.
+// Numbers, links and @handles can have any separator, if they are all of one form. Bare words could be a
+// person's name, so they count only in a column that is known to hold targets, and with a sign between them.
+func (req request) several(text string, knownColumn bool) []string {
+	if req.typ == Query {
+		return nil
+	}
+	const signs = ",;|\r\n"
+	inner := strings.Trim(text, "[]{}")
+	bySigns := strings.FieldsFunc(inner, func(r rune) bool { return strings.ContainsRune(signs, r) })
+	parts := strings.Fields(strings.Join(bySigns, " "))
+	var f forms
+	for _, part := range parts {
+		f[req.singleForm(part)]++
+	}
+	// Short numbers are rather the parts of a decimal or a date.
+	hasShortNumber := slices.ContainsFunc(parts, func(part string) bool { return isDigits(part) && len(part) < 3 })
+	switch {
+	case len(parts) == 0 || len(parts) == 1 && inner == text || hasShortNumber && inner == text:
+		return nil
+	case f[formEvident] == len(parts) || f[formNumber] == len(parts):
+		return parts
+	case knownColumn && f.valid() == len(parts) && (len(bySigns) == len(parts) || req.typ != Account):
+		return parts
+	}
+	return nil
+}
+
+func (req request) singleForm(cell string) form {
 	text := tidy(req.typ, cell)
 	if isMissing(text) {
 		return formEmpty
@@ -102,6 +141,11 @@ func (req request) form(cell string) form {
 
 func (req request) holdsTarget(r row) bool {
 	return slices.ContainsFunc(r.cells, func(cell string) bool { return req.form(cell) >= formNumber })
+}
+
+// holdsOneTarget is holdsTarget for cells that are not lists.
+func (req request) holdsOneTarget(r row) bool {
+	return slices.ContainsFunc(r.cells, func(cell string) bool { return req.singleForm(cell) >= formNumber })
 }
 
 // forms counts a column's cells by their form.

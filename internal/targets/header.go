@@ -139,6 +139,9 @@ func (req request) doubtfulHeader(header row, column int) bool {
 	if req.column != "" && req.findColumn(header) >= 0 || req.form(header.cell(column)) != formWord {
 		return false
 	}
+	if req.typ == Query && header.filled() == 1 {
+		return false // a title, or the word query
+	}
 	known := func(cell string) bool { return nameOf(req.typ, cell) != unknownName }
 	return !slices.ContainsFunc(header.cells, known) || isHeaderOrHandle(req.typ, header)
 }

@@ -18,21 +18,26 @@ type layout struct {
 	request
 	header  row   // line 0 if there is none
 	columns []int // all that could be meant; they have to agree
-	across  bool  // the list is one row, and each cell is a target
+	across  bool  // each cell is a target
+	dated   bool  // a date at the end of a query is another column
+
+	texts []string // reused from cell to cell
 }
 
 // plan works out the layout from a list's first rows.
 func (req request) plan(head []row) (*layout, error) {
 	l := &layout{request: req}
 	at := req.namedHeader(head)
-	if at < 0 && req.typ != Query {
+	if at < 0 && req.typ == Query {
+		at = req.keywordHeader(head)
+	} else if at < 0 {
 		at = req.unnamedHeader(head)
 	}
 	data := head[at+1:]
 	if at >= 0 {
 		l.header = alignHeader(head[at], data)
 	}
-	if at < 0 && req.isRowOfTargets(data) {
+	if at < 0 && req.areAllTargets(data) {
 		l.across = true
 		return l, nil
 	}
@@ -41,7 +46,10 @@ func (req request) plan(head []row) (*layout, error) {
 		return nil, err
 	}
 	l.columns = columns
-	return l, nil
+	if req.typ == Query && len(usedColumns(l.header, data)) == 1 {
+		l.dated, err = hasDateColumn(data)
+	}
+	return l, err
 }
 
 // alignHeader allows for R, which writes row numbers without a header above them.
@@ -53,14 +61,21 @@ func alignHeader(header row, data []row) row {
 	return header
 }
 
-// isRowOfTargets recognises "a, b, c": a single row whose cells all have the same form.
-func (req request) isRowOfTargets(data []row) bool {
-	if req.column != "" || len(data) != 1 || data[0].filled() < 2 {
+// areAllTargets recognises "a, b, c": a single row whose cells all have the same form. Several rows could be
+// a table, unless their lengths differ and no cell is a bare word.
+func (req request) areAllTargets(data []row) bool {
+	if req.column != "" || req.typ == Query || !slices.ContainsFunc(data, func(r row) bool { return r.filled() > 1 }) {
 		return false
 	}
 	var f forms
-	for _, cell := range data[0].cells {
-		f[req.form(cell)]++
+	for _, r := range data {
+		for _, cell := range r.cells {
+			f[req.form(cell)]++
+		}
+	}
+	if len(data) > 1 {
+		uneven := slices.ContainsFunc(data, func(r row) bool { return len(r.cells) != len(data[0].cells) })
+		return uneven && (f[formNumber] == f.filled() || f[formEvident] == f.filled())
 	}
 	return slices.Contains(f[formNumber:], f.filled()) || f[formInvalid] == 0 && f.valid() > 2 && f[formNumber] == 0
 }
@@ -69,6 +84,7 @@ var (
 	errHeaderWord  = errors.New("looks like a column's name: write it with @ if it is an account")
 	errAboveHeader = errors.New("is above the header: move it down, or start the line with # if it is a title")
 	errMaybeHeader = errors.New("could be a header or a handle: name it with --column, or write it with @")
+	errMaybeQuery  = errors.New("could be a header or a query: name it with --column, or head the column with the word query")
 	errExtraCells  = errors.New("is in a row with more cells than the header: put quotes around text that holds the delimiter")
 )
 
@@ -88,11 +104,11 @@ func (l *layout) take(r row, c *collector) error {
 		c.reject(r.line, r.cell(l.columns[0]), errExtraCells)
 		return nil
 	}
-	cell, err := l.pick(r)
+	column, err := l.pick(r)
 	if err != nil {
 		return err
 	}
-	return l.takeCell(r, cell, c)
+	return l.takeCell(r, column, c)
 }
 
 // reportAmbiguousHeading reports a title or a header that could also be a target, so that no target is dropped without a message.
@@ -101,14 +117,18 @@ func (l *layout) reportAmbiguousHeading(r row, c *collector) {
 	if r.line < l.header.line && l.couldBeData(r, l.header, column) {
 		c.reject(r.line, r.cell(column), errAboveHeader)
 	} else if r.line == l.header.line && l.doubtfulHeader(l.header, column) {
-		c.reject(r.line, r.cell(column), errMaybeHeader)
+		fault := errMaybeHeader
+		if l.typ == Query {
+			fault = errMaybeQuery
+		}
+		c.reject(r.line, r.cell(column), fault)
 	}
 }
 
 func (l *layout) takeAcross(r row, c *collector) error {
-	for _, cell := range r.cells {
+	for column, cell := range r.cells {
 		if isFilled(cell) {
-			if err := l.takeCell(r, cell, c); err != nil {
+			if err := l.takeCell(r, column, c); err != nil {
 				return err
 			}
 		}
@@ -116,12 +136,38 @@ func (l *layout) takeAcross(r row, c *collector) error {
 	return nil
 }
 
-func (l *layout) takeCell(r row, cell string, c *collector) error {
-	text := tidy(l.typ, cell)
+func (l *layout) takeCell(r row, column int, c *collector) error {
+	text := tidy(l.typ, r.cell(column))
 	if isMissing(text) && (l.typ != Query || len(r.cells) > 1) {
 		c.report.Empty++
 		return nil
 	}
+	for _, part := range l.parts(text, column) {
+		if err := l.takeTarget(r, part, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// parts returns the text of each target in a tidy cell. It is valid until the next call.
+func (l *layout) parts(text string, column int) []string {
+	if l.dated {
+		text = withoutDate(text)
+	}
+	l.texts = append(l.texts[:0], text)
+	if !isDigits(text) && l.singleForm(text) == formInvalid {
+		if several := l.several(text, l.header.line > 0); several != nil {
+			l.texts = several
+		}
+	}
+	for i, part := range l.texts {
+		l.texts[i] = tidy(l.typ, UnderHeader(l.typ, l.header.cell(column), part))
+	}
+	return l.texts
+}
+
+func (l *layout) takeTarget(r row, text string, c *collector) error {
 	target, err := parse(l.typ, text)
 	if errors.Is(err, errCommas) && l.header.line > 0 { // a cell under a header holds one value
 		target, err = parseID(strings.ReplaceAll(text, ",", ""))
@@ -157,26 +203,26 @@ func (l *layout) shifted(r row) bool {
 	return l.typ == Query || l.columns[0] > 0 && l.form(r.cell(l.columns[0])) != formEvident
 }
 
-// pick returns the row's cell, or an error if the columns that could be meant disagree.
+// pick returns the row's column, or an error if the columns that could be meant disagree.
 // An id and a handle cannot be compared, so they pass as long as the preferred column has a value.
-func (l *layout) pick(r row) (string, error) {
-	cell := r.cell(l.columns[0])
+func (l *layout) pick(r row) (int, error) {
+	picked := l.columns[0]
 	if len(l.columns) == 1 {
-		return cell, nil
+		return picked, nil
 	}
-	chosen := l.target(cell)
+	chosen := l.target(r, picked)
 	for _, column := range l.columns[1:] {
-		other := l.target(r.cell(column))
+		other := l.target(r, column)
 		switch {
 		case other == "" || other == chosen:
 		case chosen == "" && l.fillsGap(r.cell(column), column):
-			cell, chosen = r.cell(column), other
-		case chosen == "" || isDigits(chosen) == isDigits(other):
-			return "", fmt.Errorf("columns %s could each be meant, and differ on line %d: choose one with --column",
+			picked, chosen = column, other
+		case chosen == "" || isDigits(chosen[:1]) == isDigits(other[:1]) || l.typ != Account:
+			return 0, fmt.Errorf("columns %s could each be meant, and differ on line %d: choose one with --column",
 				listColumns(l.header, slices.Sorted(slices.Values(l.columns))), r.line)
 		}
 	}
-	return cell, nil
+	return picked, nil
 }
 
 // fillsGap reports whether a second column may fill a gap in the first: it has to be evidently a target,
@@ -186,12 +232,17 @@ func (l *layout) fillsGap(cell string, column int) bool {
 	return f == formEvident || f == formWord && nameOf(l.typ, l.header.cell(column)) == exactName
 }
 
-// target returns a cell's canonical form, or "" if it has none.
-func (l *layout) target(cell string) string {
-	text := tidy(l.typ, cell)
+// target returns the canonical form of what a cell holds, or "" if it has none.
+func (l *layout) target(r row, column int) string {
+	text := tidy(l.typ, r.cell(column))
 	if isMissing(text) {
 		return ""
 	}
-	target, _ := parse(l.typ, text)
-	return target
+	var found []string
+	for _, part := range l.parts(text, column) {
+		if target, err := parse(l.typ, part); err == nil {
+			found = append(found, target)
+		}
+	}
+	return strings.Join(found, " ")
 }

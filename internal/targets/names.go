@@ -1,6 +1,7 @@
 package targets
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -99,6 +100,27 @@ func nameOf(t Type, header string) naming {
 func (v vocabulary) endsWithLabel(name string) bool {
 	name = strings.TrimRight(name, "s0123456789")
 	return slices.ContainsFunc(v.labels, func(label string) bool { return strings.HasSuffix(name, label) })
+}
+
+var handleHeader = regexp.MustCompile(`(handle|username|screenname)s?\d*$`)
+
+// maxDigitHandle is the length above which digits are an id, whatever their column is called.
+const maxDigitHandle = 15
+
+// UnderHeader returns a cell as it is meant in a column with this header: digits in a column of handles are a handle.
+func UnderHeader(t Type, header, cell string) string {
+	if t != Account {
+		return cell
+	}
+	text := tidy(t, cell)
+	digits := text
+	if !isDigits(text) && text != "" {
+		digits, _ = parseFormattedID(text)
+	}
+	if digits == "" || len(digits) > maxDigitHandle || !handleHeader.MatchString(normalize(header)) {
+		return cell
+	}
+	return "@" + digits
 }
 
 // alsoAccounts are headers that are well-known handles too.

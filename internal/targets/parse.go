@@ -41,7 +41,8 @@ func (t Type) String() string { return descriptions[t].noun }
 func (t Type) Help() string { return descriptions[t].help }
 
 const (
-	maxHandle  = 15
+	// New handles have at most 15 characters, but some old ones have more.
+	maxHandle  = 20
 	minSpaceID = 8
 	maxSpaceID = 20
 	maxShown   = 60

@@ -13,7 +13,7 @@ import (
 )
 
 // delimiters are in order of preference: the commoner a sign is in ordinary text, the later it comes.
-var delimiters = []byte{noDelimiter, '\t', ';', '|', ','}
+var delimiters = []byte{noDelimiter, '\t', ';', '|', ',', aligned}
 
 var (
 	sepLine   = regexp.MustCompile(`(?i)^"?sep=([\t -~])"?[,;\t]*(\r\n?|\n)`)
@@ -51,47 +51,77 @@ func (req request) chooseDelimiter(s *splitter) ([]row, error) {
 	if m := sepLine.FindStringSubmatch(s.text); m != nil {
 		s.text, s.line, candidates = s.text[len(m[0]):], 1, []byte(m[1])
 	}
+	lines, err := req.sampleAs(s, dialect{delimiter: noDelimiter})
+	if err != nil {
+		return nil, err
+	}
+	var dialects []dialect
+	starts := columnStarts(lines)
+	for _, d := range candidates {
+		dialects = append(dialects, dialect{delimiter: d, starts: starts})
+	}
 	var best []row
 	bestScore := -1
-	for _, d := range candidates {
-		head, err := sample(req.typ, &splitter{text: s.text, line: s.line, delimiter: d})
+	// The list grows as headers are found.
+	for i := 0; i < len(dialects); i++ {
+		head, err := req.sampleAs(s, dialects[i])
 		if err != nil {
 			return nil, err
 		}
-		if s.source != nil && len(head) > 1 {
-			head = head[:len(head)-1] // it may be cut by the end of the buffer
+		if score := req.score(head, dialects[i]); score > bestScore {
+			best, bestScore, s.dialect = head, score, dialects[i]
 		}
-		if score := req.score(head); score > bestScore {
-			best, bestScore, s.delimiter = head, score, d
+		if i < len(candidates) {
+			dialects = append(dialects, req.withOtherRows(head, dialects[i], candidates)...)
 		}
 	}
 	return best, nil
 }
 
-// score says how well a way of splitting explains the rows: a header counts most, then each row with a target.
-func (req request) score(head []row) int {
-	width := 1
-	if at := req.namedHeader(head); at >= 0 {
-		width = len(head[at].cells)
-		if width == 1 && slices.ContainsFunc(head, func(r row) bool { return len(r.cells) > 1 }) {
-			return 0 // the header has no such delimiter
-		}
-		if width > 1 {
-			return 2*sampleRows + count(head[at:], func(r row) bool { return len(r.cells) == width })
-		}
-		return count(head, req.holdsTarget) + 1
+// sampleAs splits the start of the text without consuming it.
+func (req request) sampleAs(s *splitter, d dialect) ([]row, error) {
+	head, err := sample(req.typ, &splitter{text: s.text, line: s.line, dialect: d})
+	if s.source != nil && len(head) > 1 {
+		head = head[:len(head)-1] // it may be cut by the end of the buffer
 	}
-	split := count(head, func(r row) bool { return len(r.cells) > width })
-	if req.typ == Query {
-		if req.column == "" {
-			return 0
+	return head, err
+}
+
+// withOtherRows returns the dialects in which only the header is split as in d, since headers are often
+// typed by hand above rows that were pasted.
+func (req request) withOtherRows(head []row, d dialect, candidates []byte) (dialects []dialect) {
+	at := slices.IndexFunc(head[:min(len(head), maxTitleRows)], func(r row) bool { return r.filled() > 1 && req.namedColumn(r) >= 0 })
+	if at < 0 {
+		return nil
+	}
+	for _, other := range candidates {
+		if other != d.delimiter && other != noDelimiter {
+			dialects = append(dialects, dialect{delimiter: other, starts: d.starts, headerLine: head[at].line, headerDelimiter: d.delimiter})
 		}
+	}
+	return dialects
+}
+
+// score says how well a dialect explains the rows: a header counts most, then each row with a target.
+func (req request) score(head []row, d dialect) int {
+	at := req.namedHeader(head)
+	if at >= 0 && len(head[at].cells) > 1 {
+		return 3*sampleRows + count(head[at:], func(r row) bool { return len(r.cells) == len(head[at].cells) })
+	}
+	split := count(head, func(r row) bool { return len(r.cells) > 1 })
+	// A line with several targets is rather a row of a table, if some delimiter makes it one.
+	withTargets := count(head, req.holdsTarget) + count(head, req.holdsOneTarget)
+	switch {
+	case d.headerLine > 0 || at >= 0 && split > 0: // the header has no such delimiter
+		return 0
+	case at >= 0:
+		return withTargets + 1
+	case req.typ == Query && (req.column != "" || isKeywordTable(head, d.delimiter)):
 		return split
-	}
-	if split > 0 && 2*split < len(head) {
+	case req.typ == Query || split > 0 && 2*split < len(head):
 		return 0
 	}
-	return count(head, req.holdsTarget)
+	return withTargets
 }
 
 // quotedAsCSV reports whether the quotes in a single column of queries come from a CSV writer, which
@@ -111,16 +141,27 @@ const MaxLineBytes = 1 << 20
 // noDelimiter makes each line one cell.
 const noDelimiter = '\n'
 
+// dialect is how a text is cut into cells.
+type dialect struct {
+	delimiter byte
+	starts    []int // of aligned columns
+	// headerLine, if it is not 0, is split by headerDelimiter instead.
+	headerLine      int
+	headerDelimiter byte
+}
+
 // splitter cuts text into rows. encoding/csv does not fit: it knows no CR line ends, has no bound on a record,
 // and either stops at a stray quote or lets it swallow the following lines without a word.
 // Here a quote that is not properly closed is plain text.
 type splitter struct {
-	source    io.Reader // nil once it has ended
-	text      string    // read, but not yet split
-	line      int       // lines before text
-	delimiter byte
-	literal   bool // quotes are part of the cell
-	cells     []string
+	source io.Reader // nil once it has ended
+	text   string    // read, but not yet split
+	line   int       // lines before text
+	dialect
+	literal bool // quotes are part of the cell
+	cells   []string
+	// separator ends the cells of the row that is being read.
+	separator byte
 }
 
 // fill keeps more than a whole line in text, so that splitting never has to wait for input.
@@ -150,16 +191,29 @@ func (s *splitter) next() (row, error) {
 	}
 	s.line++
 	line, size := s.line, len(s.text)
-	s.cells = append(s.cells[:0], s.cell())
-	for s.delimiter != noDelimiter && s.text != "" && s.text[0] == s.delimiter {
-		s.text = s.text[1:]
-		s.cells = append(s.cells, s.cell())
+	s.separator = s.delimiter
+	if line == s.headerLine {
+		s.separator = s.headerDelimiter
 	}
+	s.readCells()
 	if size-len(s.text) > MaxLineBytes {
 		return row{}, fmt.Errorf("line %d is longer than %d MiB: put one target on each line", line, MaxLineBytes>>20)
 	}
 	s.text = strings.TrimPrefix(strings.TrimPrefix(s.text, "\r"), "\n")
 	return row{line, s.cells}, nil
+}
+
+func (s *splitter) readCells() {
+	if s.separator == aligned {
+		s.separator = noDelimiter
+		s.cells = splitAligned(s.plainCell(), s.starts)
+		return
+	}
+	s.cells = append(s.cells[:0], s.cell())
+	for s.separator != noDelimiter && s.text != "" && s.text[0] == s.separator {
+		s.text = s.text[1:]
+		s.cells = append(s.cells, s.cell())
+	}
 }
 
 func (s *splitter) cell() string {
@@ -168,6 +222,10 @@ func (s *splitter) cell() string {
 			return cell
 		}
 	}
+	return s.plainCell()
+}
+
+func (s *splitter) plainCell() string {
 	n := 0
 	for n < len(s.text) && !s.endsCell(s.text[n]) {
 		n++
@@ -177,7 +235,7 @@ func (s *splitter) cell() string {
 	return cell
 }
 
-func (s *splitter) endsCell(c byte) bool { return c == s.delimiter || c == '\n' || c == '\r' }
+func (s *splitter) endsCell(c byte) bool { return c == s.separator || c == '\n' || c == '\r' }
 
 func (s *splitter) quotedCell() (string, bool) {
 	body, quoted := strings.CutPrefix(s.skipSpaces(s.text), `"`)
@@ -198,7 +256,7 @@ func (s *splitter) quotedCell() (string, bool) {
 }
 
 func (s *splitter) skipSpaces(text string) string {
-	if s.delimiter == ' ' {
+	if s.separator == ' ' {
 		return text
 	}
 	return strings.TrimLeft(text, " ")

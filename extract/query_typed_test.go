@@ -1,0 +1,39 @@
+package extract_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"sorsa-etl/extract"
+)
+
+func TestATimeAfterADateIsPartOfTheBound(t *testing.T) {
+	want := extract.Query{Text: "kiwi", Since: time.Date(2026, 7, 28, 22, 0, 0, 0, time.UTC)}
+	for _, typed := range []string{
+		"kiwi since:2026-07-28 22:00:00", "since:2026-07-28 22:00 kiwi", "kiwi since:2026-07-28 22:00 UTC", "kiwi since:2026-07-28T22:00:00Z",
+		"since:2026-07-29 00:00:00 +02:00 kiwi", "since:2026-07-28 17:00:00-05:00 kiwi", `kiwi since:"2026-07-28 22:00:00"`, "kiwi since:2026-07-28_22:00:00",
+	} {
+		if got, err := extract.ParseQuery(typed); err != nil || got != want {
+			t.Errorf("%q: got %+v and %v", typed, got, err)
+		}
+	}
+	for _, clock := range []string{"25:00", "10:00 PM", "10pm", "22:00 EST", "22.00", "22h00", "22:00 UTC+2", "22:00 Europe/Helsinki"} {
+		if got, err := extract.ParseQuery("kiwi until:2026-07-28 " + clock); err == nil || !strings.Contains(err.Error(), clock) {
+			t.Errorf("%q: got %+v and %v", clock, got, err)
+		}
+	}
+	if got, err := extract.ParseQuery(`since:2026-07-28 "22:00" PM 2026`); err != nil || got.Text != `"22:00" PM 2026` {
+		t.Errorf("got %+v and %v", got, err)
+	}
+}
+
+func TestAFaceIsATermAndNoBracket(t *testing.T) {
+	for typed, want := range map[string]string{
+		"happy :(": "happy :(", ":) -:( a": ":) -:( a", "(:-( OR :)) a": "(:-( OR :) ) a", "a ;)": "a ;)",
+	} {
+		if got, err := extract.ParseQuery(typed); err != nil || got.Text != want {
+			t.Errorf("%q: got %+v and %v", typed, got, err)
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package targets
+
+import (
+	"strings"
+	"testing"
+)
+
+func expectLists(t *testing.T, cases []listCase) {
+	t.Helper()
+	for _, c := range cases {
+		if got, err := c.read(); got != c.want || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", c.name, got, err, c.want)
+		}
+	}
+}
+
+func TestDigitsUnderAHandleHeaderAreAHandle(t *testing.T) {
+	expectLists(t, []listCase{
+		{"alone", Account, "", "handle\n1008\nada\n", "@1008|@ada"},
+		{"as spreadsheets leave them", Account, "", "name,Screen Name\nA,1008.0\nB,007\nC,'12\n", "@1008|@007|@12"},
+		{"beside ids", Account, "", "user_id,twitter_username\n77,1008\n88,ada\n", "@1008|@ada"},
+		{"by position", Account, "2", "n,handle\n5,1008\n", "@1008"},
+		{"several", Account, "", "handles\n1008; ada\n", "@1008|@ada"},
+		{"evident ids", Account, "", "handle\nx.com/i/user/77\n" + longID + "\n", "77|" + longID},
+		{"other headers", Account, "", "account\n1008\n", "1008"},
+	})
+}
+
+func TestAHandleMayBeAsLongAsOldOnesAre(t *testing.T) {
+	expectLists(t, []listCase{{"17 and 21", Account, "", "abcdefghijklmnopq\n" + strings.Repeat("a", 21), "@abcdefghijklmnopq bad:2"}})
+}
+
+func TestAHeaderMayHaveAnotherDelimiter(t *testing.T) {
+	expectLists(t, []listCase{
+		{"commas over tabs", Account, "", "name,handle\nByron, A\tada\nBob\tbob\n", "@ada|@bob"},
+		{"first column", Tweet, "", "Export\n\ntweet_id,label\n55\tcalm\n66\tchoppy\n", "55|66"},
+		{"tabs over semicolons", Query, "", "query\tadded\nkiwi, ripe;2026-07-28\n", "kiwi, ripe"},
+		{"commas over spaces", Account, "", "handle,n\nada    1\nbob    2\n", "@ada|@bob"},
+	})
+}
+
+func TestColumnsMayBeAlignedBySpaces(t *testing.T) {
+	expectLists(t, []listCase{
+		{"a header", Account, "", "Full name   Screen name  Note\nAda Byron   ada          kind\nBob         bob          far away\n", "@ada|@bob"},
+		{"gaps", Account, "", "name   handle  note\nÄdä            none\n       bob     x\nCy     cy\nDee    dee     y\n", "@bob|@cy|@dee empty:1"},
+		{"a cell that fills its column", Account, "", "name      handle\nAda Byron ada\nBob       bob\n", "@ada|@bob"},
+		{"aligned to the right", Tweet, "", "   tweet_id  likes\n         55      7\n       6666     12\n", "55|6666"},
+		{"row numbers without a header", Account, "", "   handle   n\n0     ada  10\n1     bob  20\n", "@ada|@bob"},
+		{"a rule and a title", Account, "", "Accounts to follow\n\nname  handle\n----  ------\nA B   ada\n", "@ada empty:1"},
+		{"no header", Tweet, "", longID + "   calm\n" + longID + "   very choppy\n", longID + "|" + longID},
+		{"queries", Query, "", "query          added\n\"a b\"          2026-07-28\n\"kiwi\" OR fig  2026-07-29\n", `"a b"|"kiwi" OR fig`},
+		{"several tabs", Account, "", "name\t\thandle\nAda Byron\tada\nBob\t\tbob\n", "@ada|@bob"},
+		{"short rows between tabs", Account, "", "name\thandle\tnote\nAda Byron\tada\nB\tbob\n", "@ada|@bob"},
+		{"remarks", Account, "", "ada   # kind\nbob   # far\n", "@ada|@bob"},
+		{"a query typed with two spaces", Query, "", "kiwi  fruit\nfig  tree\n", "kiwi  fruit|fig  tree"},
+	})
+}
+
+func TestACellMayHoldSeveralTargets(t *testing.T) {
+	const other = "1911111111111111113"
+	expectLists(t, []listCase{
+		{"ids", Tweet, "", "topic,tweet_ids\na,\"" + longID + ", " + other + "\"\nb,1001 2002;3003\n", longID + "|" + other + "|1001|2002|3003"},
+		{"a printed list", Tweet, "", "topic,tweet_ids\na,\"['1001', '2002']\"\nb,[3003]\nc,[]\n", "1001|2002|3003 empty:1"},
+		{"lines in a cell", Account, "", "team,handle\na,\"ada\nbob\"\nb,@cy @dee\n", "@ada|@bob|@cy|@dee"},
+		{"uneven lines", Tweet, "", "1001,2002\n3003,4004,5005\n6006\n", "1001|2002|3003|4004|5005|6006"},
+		{"one line", Tweet, "", longID + " " + other, longID + "|" + other},
+		{"one is damaged", Tweet, "", "id\n" + longID + " 1.9E+18\n", longID + " bad:2"},
+		{"a name is not two handles", Account, "", "handle\nAda Byron\nbob\n", "@bob bad:2"},
+		{"a count is not an id", Account, "", "@ada 1200\n@bob\n", "@bob bad:1"},
+	})
+	expectRefusal(t, Tweet, piped(longID+","+other+"\n"+longID+","+other+"\n"), "--column")
+}
+
+func TestADateBesideAKeywordIsAColumn(t *testing.T) {
+	expectLists(t, []listCase{
+		{"spaces", Query, "", "kiwi        2026-07-28\n\"fig tree\"  2026-07-29 22:00\n#plum\n", `kiwi|"fig tree"|#plum`},
+		{"a keyword that fills its column", Query, "", "kiwi fruit 2026-07-28\nfig        2026-07-29\n", "kiwi fruit|fig"},
+		{"keywords of one length", Query, "", "kiwi 2026-07-28\npear 2026-07-29\n", "kiwi|pear"},
+		{"only a few have one", Query, "", "kiwi    2026-07-28\nfig\nplum\n", "kiwi|fig|plum"},
+		{"tabs", Query, "", "Fruit report\n\nkiwi\t28 Jul 2026\t12\nfig\t46232\t7\n", "kiwi|fig"},
+		{"commas", Query, "", "kiwi,28.7.2026\n\"fig, ripe\",7/29/2026\n", "kiwi|fig, ripe"},
+		{"quotes", Query, "", "\"kiwi\"\t\"2026-07-28\"\n\"fig\"\t\"2026-07-29\"\n", "kiwi|fig"},
+		{"the date first", Query, "", "2026-07-28;kiwi\n2026-07-29;fig\n", "kiwi|fig"},
+		{"bounds", Query, "", "kiwi  since:2026-07-28\nfig  since:2026-07-29 22:00\n", "kiwi  since:2026-07-28|fig  since:2026-07-29 22:00"},
+		{"a date that is searched for", Query, "", "eclipse 2026-08-12\nkiwi\nfig \"2026-07-28\"\n", `eclipse 2026-08-12|kiwi|fig "2026-07-28"`},
+	})
+	expectRefusal(t, Query, piped("kiwi 2026-07-28\nfig 2026-07-29\n"), "end in a date")
+	expectRefusal(t, Query, piped("kiwi\tfruit\nfig\ttree\n"), "--column")
+}
