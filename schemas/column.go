@@ -26,9 +26,9 @@ type Column struct {
 	Comment string
 	Type    arrow.DataType
 	Storage Storage
-	// Field is the API's name for the value; empty if the pipeline supplies it.
-	Field string
-	// Clearable marks text that its owner can delete, so that "" erases it.
+	// Fields holds the API's names for the value; none if the pipeline supplies it.
+	Fields []string
+	// Clearable marks text that its owner can delete, so that a blank in a full copy erases it.
 	Clearable bool
 }
 
@@ -58,7 +58,8 @@ func api(name string, of arrow.DataType, comment string) arrow.Field {
 	return renamed(name, name, of, comment)
 }
 
-// renamed declares a column that holds an API field of another name.
+// renamed declares a column that holds an API field of another name, or of
+// several with spaces between.
 func renamed(name, apiField string, of arrow.DataType, comment string) arrow.Field {
 	return field(name, of, map[string]string{commentKey: comment, fieldKey: apiField})
 }
@@ -77,7 +78,8 @@ func field(name string, of arrow.DataType, metadata map[string]string) arrow.Fie
 func columnOf(f arrow.Field) Column {
 	c := Column{Name: f.Name, Type: f.Type, Storage: StorageOf(f.Type)}
 	c.Comment, _ = f.Metadata.GetValue(commentKey)
-	c.Field, _ = f.Metadata.GetValue(fieldKey)
+	apiNames, _ := f.Metadata.GetValue(fieldKey)
+	c.Fields = strings.Fields(apiNames)
 	_, c.Clearable = f.Metadata.GetValue(clearableKey)
 	return c
 }

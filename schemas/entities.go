@@ -7,8 +7,8 @@ import (
 )
 
 var (
-	firstSeenAt  = own("first_seen_at", timestamp, "When it was first observed. NULL if it is known only from an undated import.")
-	lastSeenAt   = own("last_seen_at", timestamp, "When it was last observed. NULL if it is known only from an undated import.")
+	firstSeenAt  = own("first_seen_at", timestamp, "When it was first observed. NULL if it is known only from an undated import, from Sorsa's own index, or as a bare id.")
+	lastSeenAt   = own("last_seen_at", timestamp, "When it was last observed. NULL where first_seen_at is.")
 	missingSince = own("missing_since", timestamp, "When a look-up first failed to return it. NULL again once it is seen.")
 	observedAt   = own("observed_at", timestamp, "When the API gave this answer.")
 	userID       = own("user_id", bigint, "The account; joins users.id.")
@@ -61,7 +61,7 @@ var Users = declare(Table{
 	},
 )...)
 
-var changedAt = own("observed_at", timestamp, "When these values were first observed. NULL for an undated import.")
+var changedAt = own("observed_at", timestamp, "When these values were first observed. NULL for an undated import, Sorsa's own index, or a bare id.")
 
 // UserHistory holds the changes of Users.
 var UserHistory = declare(Table{
@@ -98,7 +98,7 @@ var Tweets = declare(Table{
 		own("mentions", texts, "Handles in the text, as written, without the @."),
 		own("urls", texts, "Links in the text."),
 		renamed("media", "entities", arrow.ListOf(arrow.StructOf(member("type", text), member("link", text), member("preview", text))),
-			"Photos, videos and GIFs. NULL while the tweet has been seen only inside another."),
+			"Photos, videos and GIFs. NULL while the tweet has been seen only inside another, or withheld."),
 		missingSince, firstSeenAt, lastSeenAt,
 	},
 )...)

@@ -21,6 +21,7 @@ func rankings(name, comment string, subject arrow.Field, rest ...arrow.Field) *T
 
 var (
 	score         = api("score", double, "Sorsa's influence score.")
+	followerDate  = renamed("follower_date", "followerDate follower_date", timestamp, "When Sorsa saw the follow begin.")
 	userProtected = api("user_protected", boolean, "Whether the account is protected, so that the answer may be incomplete.")
 )
 
@@ -39,23 +40,25 @@ var (
 	TopFollowers = rankings("top_followers", "One row for each of an account's highest-scoring followers, at each observation.", userID,
 		own("follower_id", bigint, "The follower; joins users.id."), score)
 	TopFollowing = rankings("top_following", "One row for each of the highest-scoring accounts that an account follows, at each observation.", userID,
-		own("followed_id", bigint, "The account that it follows; joins users.id."), score,
-		renamed("follower_date", "followerDate", timestamp, "When Sorsa saw the follow begin."))
+		own("followed_id", bigint, "The account that it follows; joins users.id."), score, followerDate)
 	NewFollows = declare(Table{
 		Name: "new_follows", KeyLen: 3,
 		Comment: "One row for each follow of the last seven days in Sorsa's index, at each observation. Never a full list.",
 	},
 		own("follower_id", bigint, "The account that follows; joins users.id."),
 		own("followed_id", bigint, "The account that is followed; joins users.id."),
-		observedAt,
-		renamed("follower_date", "followerDate", timestamp, "When Sorsa saw the follow begin."))
+		observedAt, followerDate)
 )
 
 // UserAbout holds the "About this account" panel.
 var UserAbout = observations("user_about", "One row for each observation of an account's About panel.", userID,
 	api("country", text, "Where X says that the account is based."),
 	api("username_change_count", bigint, "How often it has changed its handle."),
-	api("last_username_change_at", timestamp, "When it last did."))
+	api("last_username_change_at", timestamp, "When it last did."),
+	api("is_blue_verified", boolean, "Whether it pays for its check mark."),
+	api("premium_start_at", timestamp, "Since when it has."),
+	api("source", text, "The app store or site through which it connects."),
+	api("affiliate_username", text, "The handle of the organisation that it is affiliated with."))
 
 // Articles holds long-form posts.
 var Articles = observations("articles", "One row for each observation of a long-form article.", tweetID,

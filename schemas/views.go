@@ -40,20 +40,23 @@ LEFT JOIN (` + originals("retweeted_tweet_id") + `) o ON o.id = t.retweeted_twee
 	oneToARow("tweet_mentions", "mentions", "username", "mentioned handle"),
 	oneToARow("tweet_urls", "urls", "url", "link"),
 
-	{"interactions", "Who replies to, quotes, retweets and mentions whom. to_user_id is NULL for an account that was never seen.", `
-WITH by_handle AS (
-    SELECT 'reply' AS type, id, created_at, user_id, in_reply_to_username AS handle
-    FROM tweets WHERE in_reply_to_username IS NOT NULL AND retweeted_tweet_id IS NULL
+	{"interactions", "Who replies to, quotes, retweets and mentions whom. A reply goes to the author of the tweet that it answers, if that is stored. " +
+		"Otherwise, as for a mention, the handle means the account that was seen with it nearest in time. to_user_id is NULL if none was.", `
+WITH ` + handleHolders + `, parents AS (
+    SELECT id, user_id FROM (` + originals("in_reply_to_tweet_id") + `)
+), by_handle AS (
+    SELECT 'reply' AS type, t.id, t.created_at, t.user_id, t.in_reply_to_username AS handle, p.user_id AS to_user_id
+    FROM (FROM tweets WHERE retweeted_tweet_id IS NULL AND (in_reply_to_username IS NOT NULL OR in_reply_to_tweet_id IS NOT NULL)) t
+    LEFT JOIN parents p ON p.id = t.in_reply_to_tweet_id
+    WHERE t.in_reply_to_username IS NOT NULL OR p.user_id IS NOT NULL
     UNION ALL
-    SELECT DISTINCT ON (id, lower(handle)) 'mention', id, created_at, user_id, handle
-    FROM (SELECT id, created_at, user_id, in_reply_to_username, unnest(mentions) AS handle
-          FROM tweets WHERE retweeted_tweet_id IS NULL)
-    WHERE lower(handle) IS DISTINCT FROM lower(in_reply_to_username)
-), holders AS (
-    SELECT lower(username) AS handle, first(id ORDER BY last_seen_at DESC NULLS LAST) AS id FROM users GROUP BY 1
+    SELECT 'mention', id, created_at, user_id,
+           unnest(list_filter(mentions, lambda m, i: i = list_position(lowered, lower(m)) AND lower(m) IS DISTINCT FROM lower(in_reply_to_username))), NULL
+    FROM (SELECT *, list_transform(mentions, lambda m: lower(m)) AS lowered FROM tweets WHERE retweeted_tweet_id IS NULL AND len(mentions) > 0)
 ), edges AS (
-    SELECT e.type, e.id, e.created_at, e.user_id, h.id AS to_user_id, e.handle
-    FROM by_handle e LEFT JOIN holders h ON h.handle = lower(e.handle)
+    SELECT e.type, e.id, e.created_at, e.user_id, coalesce(e.to_user_id, h.id) AS to_user_id, e.handle
+    FROM (SELECT *, coalesce(epoch(created_at), ` + farFuture + ` - 1) AS posted FROM by_handle) e
+    LEFT JOIN holders h ON h.handle = lower(e.handle) AND e.posted > h.since AND e.posted <= h.until
     UNION ALL
     SELECT CASE WHEN t.retweeted_tweet_id IS NULL THEN 'quote' ELSE 'retweet' END, t.id, t.created_at, t.user_id, o.user_id, NULL
     FROM tweets t JOIN tweets o ON o.id = coalesce(t.retweeted_tweet_id, t.quoted_tweet_id)
@@ -105,6 +108,26 @@ SELECT user_id, username, list, make_timestamp(epoch_us(observed_at))::DATE AS d
        count(*) FILTER (change = 'gain') AS gains, count(*) FILTER (change = 'loss') AS losses, gains - losses AS net
 FROM follow_changes GROUP BY user_id, username, list, day`},
 }
+
+// farFuture is in seconds since 1970.
+const farFuture = "1e12"
+
+// handleHolders defines holders: for each handle, the account that it means in
+// each stretch of time. A stretch ends halfway to the next holder's sighting.
+// Only the few handles that have changed hands are sorted by time.
+const handleHolders = `sightings AS NOT MATERIALIZED (
+    SELECT lower(username) AS handle, user_id AS id, observed_at AS seen FROM user_history
+    UNION ALL
+    SELECT lower(username), id, last_seen_at FROM users
+), handles AS (
+    SELECT handle, min(id) AS id, min(id) <> max(id) AS shared FROM sightings WHERE handle IS NOT NULL GROUP BY handle
+), holders AS (
+    SELECT handle, id, -` + farFuture + ` AS since, ` + farFuture + ` AS until FROM handles WHERE NOT shared
+    UNION ALL
+    SELECT handle, id, coalesce((lag(seen) OVER by_time + seen) / 2, -` + farFuture + `), coalesce((seen + lead(seen) OVER by_time) / 2, ` + farFuture + `)
+    FROM (SELECT handle, id, coalesce(epoch(seen), 0) AS seen FROM sightings WHERE handle IN (SELECT handle FROM handles WHERE shared))
+    WINDOW by_time AS (PARTITION BY handle ORDER BY seen, id)
+)`
 
 // originals selects the tweets that a column points to, so that a join need not
 // hold the whole table in memory.

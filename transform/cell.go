@@ -25,8 +25,9 @@ func readCell(d *jx.Decoder, column *schemas.Column) (schemas.Cell, error) {
 		t, err := lenient.Time(d)
 		return schemas.Time(t), err
 	case schemas.AsText:
+		cleared := column.Clearable && d.Next() == jx.Null
 		s, ok, err := lenient.Text(d)
-		return schemas.Cell{Text: s, Known: ok && (s != "" || column.Clearable)}, err
+		return schemas.Cell{Text: s, Known: cleared || ok && (s != "" || column.Clearable)}, err
 	default:
 		return readNested(d, column.Type)
 	}

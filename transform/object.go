@@ -29,8 +29,9 @@ var fieldsOf = func() map[*schemas.Table]*fields {
 	for _, table := range schemas.Data {
 		f := new(fields)
 		for i, column := range table.Columns {
-			if length := len(column.Field) % len(f); column.Field != "" {
-				f[length] = append(f[length], field{column.Field, i})
+			for _, name := range column.Fields {
+				length := len(name) % len(f)
+				f[length] = append(f[length], field{name, i})
 			}
 		}
 		tables[table] = f

@@ -37,7 +37,7 @@ func ObservationBy(table *schemas.Table, key, column string) Shape {
 			if key == "" || string(name) != key {
 				return r.skipUnknown(table, name)
 			}
-			row[table.Index(column)], err = r.user(nil)
+			row[table.Index(column)], err = r.user()
 			return err
 		})
 		row[0] = target

@@ -34,7 +34,7 @@ var shapesByKey = map[string]Shape{
 	"users":     Users,
 	"full_text": (*reader).returnedTweet,
 	"username": func(r *reader) error {
-		id, err := r.user(nil)
+		id, err := r.user()
 		r.item(id)
 		return err
 	},

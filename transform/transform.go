@@ -90,6 +90,8 @@ func (r *reader) emit(table *schemas.Table, row schemas.Row) {
 	r.result.Changes = append(r.result.Changes, schemas.Change{Table: table, Row: row})
 }
 
+func (r *reader) lastEmitted() schemas.Row { return r.result.Changes[len(r.result.Changes)-1].Row }
+
 // item counts a top-level item, and rejects it if it has no id.
 func (r *reader) item(id schemas.Cell) (usable bool) {
 	r.result.Items++

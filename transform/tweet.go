@@ -20,6 +20,7 @@ var (
 	tweetQuoted    = schemas.Tweets.Index("quoted_tweet_id")
 	tweetRetweeted = schemas.Tweets.Index("retweeted_tweet_id")
 	tweetReplies   = schemas.Tweets.Index("reply_count")
+	tweetRetweets  = schemas.Tweets.Index("retweet_count")
 	tweetLikes     = schemas.Tweets.Index("likes_count")
 	tweetQuotes    = schemas.Tweets.Index("quote_count")
 	tweetBookmarks = schemas.Tweets.Index("bookmark_count")
@@ -62,14 +63,18 @@ func (r *reader) tweet(depth int) (id schemas.Cell, err error) {
 		return id, r.json.Skip()
 	}
 	row := schemas.Tweets.NewRow()
+	var original string
 	err = r.object(schemas.Tweets, row, func(key []byte) (err error) {
 		switch string(key) {
 		case "user":
-			row[tweetAuthor], err = r.user(nil)
+			row[tweetAuthor], err = r.user()
 		case "quoted_status":
 			row[tweetQuoted], err = r.tweet(depth + 1)
 		case "retweeted_status":
 			row[tweetRetweeted], err = r.tweet(depth + 1)
+			if row[tweetRetweeted].Known {
+				original = r.lastEmitted()[tweetText].Text
+			}
 		default:
 			err = r.skipUnknown(schemas.Tweets, key)
 		}
@@ -81,19 +86,23 @@ func (r *reader) tweet(depth int) (id schemas.Cell, err error) {
 	if !row[tweetCreatedAt].Known {
 		row[tweetCreatedAt] = schemas.Time(lenient.TimeOfID(row[0].Int))
 	}
-	readText(row)
+	if isStub(row, tweetSubstance) {
+		r.emitStub(schemas.Tweets, row)
+		return row[0], nil
+	}
+	if row[tweetText].Known {
+		row[tweetText].Text = tweettext.Unescape(row[tweetText].Text)
+		FindEntities(row, original)
+	}
 	dropPlaceholders(row, depth > 0)
-	r.emitEntity(schemas.Tweets, row)
+	r.emitEntity(schemas.Tweets, row, r.seen)
 	return row[0], nil
 }
 
-func readText(row schemas.Row) {
-	if !row[tweetText].Known {
-		return
-	}
-	text := tweettext.Unescape(row[tweetText].Text)
-	entities := tweettext.Extract(text)
-	row[tweetText] = schemas.Text(text)
+// FindEntities fills the tags, mentions and links of a row of tweets from its
+// text. original is the text of the tweet that it retweets, if that is known.
+func FindEntities(row schemas.Row, original string) {
+	entities := tweettext.OfTweet(row[tweetText].Text, row[tweetRetweeted].Known, original)
 	row[tweetHashtags] = textList(entities.Hashtags)
 	row[tweetCashtags] = textList(entities.Cashtags)
 	row[tweetMentions] = textList(entities.Mentions)
@@ -104,7 +113,11 @@ func readText(row schemas.Row) {
 // no value, so that it cannot erase a real one.
 func dropPlaceholders(row schemas.Row, nested bool) {
 	dropZeros(row, tweetViews)
-	if nested {
+	withheld := tweettext.IsNotice(row[tweetText].Text)
+	if withheld {
+		dropZeros(row, tweetRetweets, tweetLikes, tweetQuotes, tweetBookmarks)
+	}
+	if nested || withheld {
 		dropZeros(row, tweetReplies)
 		if row[tweetMedia] == emptyList {
 			row[tweetMedia] = schemas.Cell{}
@@ -124,7 +137,7 @@ func dropZeros(row schemas.Row, columns ...int) {
 }
 
 // emitEntity stamps first_seen_at and last_seen_at, which end the row.
-func (r *reader) emitEntity(table *schemas.Table, row schemas.Row) {
-	row[len(row)-2], row[len(row)-1] = r.seen, r.seen
+func (r *reader) emitEntity(table *schemas.Table, row schemas.Row, seen schemas.Cell) {
+	row[len(row)-2], row[len(row)-1] = seen, seen
 	r.emit(table, row)
 }

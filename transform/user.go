@@ -1,21 +1,52 @@
 package transform
 
-import "sorsa-etl/schemas"
+import (
+	"sorsa-etl/schemas"
+	"sorsa-etl/transform/tweettext"
+)
 
-// user emits an account and returns its id.
-func (r *reader) user(other otherField) (id schemas.Cell, err error) {
+var (
+	userBio      = schemas.Users.Index("description")
+	userFullOnly = schemas.Users.Index(schemas.Users.FullOnly)
+)
+
+// user emits an account as it is now, and returns its id.
+func (r *reader) user() (id schemas.Cell, err error) { return r.userAt(r.seen, nil) }
+
+// userAt emits an account as it was at a time, and returns its id.
+func (r *reader) userAt(seen schemas.Cell, other otherField) (id schemas.Cell, err error) {
 	row := schemas.Users.NewRow()
 	if err := r.object(schemas.Users, row, other); err != nil || !row[0].Known {
 		return id, err
 	}
-	r.emitEntity(schemas.Users, row)
+	if isStub(row, userSubstance) {
+		r.emitStub(schemas.Users, row)
+		return row[0], nil
+	}
+	withheld := tweettext.IsNotice(row[userBio].Text)
+	if withheld {
+		row[userBio] = schemas.Cell{}
+	}
+	if withheld || !row[userFullOnly].Known {
+		dropBlankTexts(row)
+	}
+	r.emitEntity(schemas.Users, row, seen)
 	return row[0], nil
+}
+
+// dropBlankTexts is for a copy in which a blank does not show that the owner has deleted the text.
+func dropBlankTexts(user schemas.Row) {
+	for i := range user {
+		if schemas.Users.Columns[i].Clearable {
+			user[i] = schemas.Text(user[i].Text)
+		}
+	}
 }
 
 // eachUser reads a list of accounts, and calls link for each usable one.
 func (r *reader) eachUser(link func(id schemas.Cell)) error {
 	return r.list("users", func() error {
-		id, err := r.user(nil)
+		id, err := r.user()
 		if err == nil && r.item(id) {
 			link(id)
 		}
@@ -56,18 +87,22 @@ func VerifiedFollowers(r *reader) error {
 
 // Related reads accounts that carry facts about their tie to the target, such
 // as a score. The owner column takes the target and the member column each
-// account.
+// account. The profiles come from Sorsa's own index and are of unknown age, so
+// they are undated, and only fill blanks.
 func Related(table *schemas.Table, owner, member string) Shape {
 	ownerAt, memberAt := table.Index(owner), table.Index(member)
 	return func(r *reader) error {
 		return r.list("users", func() error {
 			row := r.observation(table, ownerAt)
-			id, err := r.user(func(key []byte) (err error) {
+			id, err := r.userAt(schemas.Cell{}, func(key []byte) error {
 				i, ok := fieldsOf[table].find(key)
 				if !ok {
 					return r.skipUnknown(schemas.Users, key)
 				}
-				row[i], err = readCell(r.json, &table.Columns[i])
+				cell, err := readCell(r.json, &table.Columns[i])
+				if cell.Known { // a field can come under two names
+					row[i] = cell
+				}
 				return err
 			})
 			if err == nil && r.item(id) {

@@ -29,7 +29,7 @@ func TestViewsOfTweetsAndAccounts(t *testing.T) {
 		"SELECT tweet_id, username FROM tweet_mentions":         {"11 bob", "11 BOB", "12 bob", "12 BOB", "13 ann", "13 stranger"},
 		"SELECT tweet_id, url FROM tweet_urls":                  {"11 https://example.com", "12 https://example.com"},
 		"SELECT type, tweet_id, from_username, to_user_id, lower(to_username) FROM interactions": {
-			"mention 11 Ann NULL bob", "retweet 12 Rob 1 ann", "reply 13 Rob 1 ann", "mention 13 Rob NULL stranger", "quote 14 Rob 1 ann",
+			"mention 11 Ann 2 rob", "retweet 12 Rob 1 ann", "reply 13 Rob 1 ann", "mention 13 Rob NULL stranger", "quote 14 Rob 1 ann",
 		},
 		"SELECT username, day(observed_at), followers_count, followers_gained FROM follower_counts": {"Ann 1 10 NULL", "Rob 1 20 NULL", "Rob 2 23 3", "Rob 3 21 -2"},
 		"SELECT username, age_hours, likes_count FROM tweet_engagement WHERE tweet_id = 11":         {"Ann 6.0 1", "Ann 30.0 4"},

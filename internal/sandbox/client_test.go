@@ -106,6 +106,7 @@ type wireUser struct {
 	Pinned       []string  `json:"pinned_tweet_ids"`
 	Score        float64   `json:"score"`
 	FollowerDate time.Time `json:"followerDate"`
+	OtherDate    time.Time `json:"follower_date"`
 }
 
 type wireTweet struct {

@@ -4,6 +4,9 @@ import "strconv"
 
 // profile is the derived part of an account that needs no text built.
 type profile struct {
+	// staleHandle is shown in place of the account's own, if it is set.
+	staleHandle string
+
 	location                   string
 	favourites                 int64
 	verified, canDM, sensitive bool

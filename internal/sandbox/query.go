@@ -47,8 +47,8 @@ func (f filter) or(g filter) filter {
 
 func (f filter) not() filter { return matching(func(p ref) bool { return !f.match(p) }) }
 
-// queryToken is a bracket, a minus that negates, a phrase or a bare term.
-var queryToken = regexp.MustCompile(`[()]|-|"[^"]*"?|[^\s()"]+`)
+// queryToken is a face, a bracket, a minus that negates, a phrase or a bare term.
+var queryToken = regexp.MustCompile(`[:;]-?[()]|[()]|-|"[^"]*"?|[^\s()"]+`)
 
 func lexQuery(query string) []string { return queryToken.FindAllString(query, -1) }
 
@@ -114,6 +114,9 @@ func (p *parser) single() (filter, bool) {
 	}
 	token := p.tokens[0]
 	p.tokens = p.tokens[1:]
+	if strings.ContainsAny(token, "()") && token[0] != '"' { // a face
+		return matching(func(r ref) bool { return strings.Contains(p.world.text(r), token) }), true
+	}
 	if name, value, ok := cutOperator(token); ok {
 		return p.world.operator(name, value)
 	}

@@ -61,6 +61,8 @@ func (w *World) shuffled(r ref) int64 {
 func (c *call) about(u ref) *problem {
 	a := c.w.about(u)
 	c.string(`{"country":`, a.Country)
+	c.bool(`,"is_blue_verified":`, c.w.profile(u).verified)
+	c.raw(`,"premium_start_at":null,"source":"Web","affiliate_username":null`)
 	c.int(`,"username_change_count":`, a.UsernameChanges)
 	if a.LastUsernameChange.IsZero() {
 		c.null(`,"last_username_change_at":`)

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -137,7 +138,7 @@ func TestScoresMatchTheTruth(t *testing.T) {
 	recent := decode[wirePage](t, ask(s, "/new-followers-7d", who)).Users[0]
 	want := s.NewFollowers("duckdb")[0]
 	want.Location = "" // this endpoint has none
-	equal(t, "newest", ScoredUser{recent.truth(t), want.Score, recent.FollowerDate}, want)
+	equal(t, "newest", ScoredUser{recent.truth(t), want.Score, cmp.Or(recent.FollowerDate, recent.OtherDate)}, want)
 }
 
 func TestSingleAnswers(t *testing.T) {

@@ -30,24 +30,41 @@ func (o writer) member(u ref) {
 }
 
 func (o writer) scoredFollower(m member) {
-	o.userSummary(m.user, o.w.profile(m.user))
+	o.userSummary(m.user, o.w.indexedProfile(m.user))
 	o.float(`,"score":`, o.w.points(m.user))
 	o.raw("}")
 }
 
 func (o writer) datedFollower(m member) {
-	p := o.w.profile(m.user)
+	p := o.w.indexedProfile(m.user)
 	o.userSummary(m.user, p)
 	o.userDetails(m.user, p)
-	o.time(`,"followerDate":`, time.Unix(m.joined, 0), time.RFC3339)
+	key := `,"followerDate":`
+	if m.user%2 == 1 {
+		key = `,"follower_date":`
+	}
+	o.time(key, time.Unix(m.joined, 0), time.RFC3339)
 	o.raw("}")
+}
+
+// indexedProfile is what Sorsa's own index shows, which never learns of a new handle.
+func (w *World) indexedProfile(u ref) profile {
+	p := w.profile(u)
+	if renames := w.custom(u).renames; len(renames) > 0 {
+		p.staleHandle = renames[0].from
+	}
+	return p
 }
 
 // userIdentity opens an object and leaves it open.
 func (o writer) userIdentity(u ref, p profile) {
 	w := o.w
 	o.id(`{"id":`, w.users[u].id)
-	o.close(w.appendHandle(o.open(`,"username":`), u))
+	if p.staleHandle != "" {
+		o.string(`,"username":`, p.staleHandle)
+	} else {
+		o.close(w.appendHandle(o.open(`,"username":`), u))
+	}
 	o.close(w.appendDisplayName(o.open(`,"display_name":`), u))
 	o.bool(`,"verified":`, p.verified)
 	o.bool(`,"protected":`, w.users[u].protected)

@@ -9,6 +9,7 @@ import (
 // entityRule merges the sightings of users or tweets. The newest wins, but what
 // it lacks is kept, and a partial copy changes only the columns that history
 // tracks. An undated copy fills the blanks of a partial row and nothing else.
+// A tweet's text and media follow settleText instead.
 type entityRule struct {
 	columns                                     []schemas.Column
 	fullOnly, missingSince, firstSeen, lastSeen int
@@ -16,12 +17,15 @@ type entityRule struct {
 	tracked   []int
 	isTracked []bool
 	history   history
+	// isTweets says which table it is, and restoring that the rows were stored once.
+	isTweets, restoring bool
 	// before and entry are reused from row to row.
 	before, entry schemas.Row
 }
 
-func newEntityRule(table *schemas.Table) *entityRule {
+func newEntityRule(table *schemas.Table, restoring bool) *entityRule {
 	e := &entityRule{
+		isTweets: table == schemas.Tweets, restoring: restoring,
 		columns: table.Columns, isTracked: make([]bool, len(table.Columns)), history: history{table: table.History},
 		fullOnly: table.Index(table.FullOnly), missingSince: table.Index("missing_since"),
 		firstSeen: table.Index("first_seen_at"), lastSeen: table.Index("last_seen_at"),
@@ -42,9 +46,15 @@ func (e *entityRule) apply(rows []schemas.Row, seen schemas.Row, wasStored bool)
 		return append(rows, seen)
 	}
 	current := rows[0]
+	winsUndated := !wasStored
+	if e.isTweets {
+		// The time of a stub is worked out from its id, and must not replace one that the API gave.
+		winsUndated = winsUndated && (seen[tweetText].Known || e.restoring)
+		settleText(current, seen, e.restoring)
+	}
 	e.before = append(e.before[:0], current...)
 	at, last := seen[e.lastSeen], current[e.lastSeen]
-	newer := at.Int >= last.Int && (at.Known || !wasStored)
+	newer := at.Int >= last.Int && (at.Known || winsUndated)
 	e.absorb(current, seen, newer)
 	changed := slices.ContainsFunc(e.tracked, func(i int) bool { return current[i] != e.before[i] })
 	switch {

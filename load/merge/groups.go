@@ -23,6 +23,8 @@ type groups struct {
 	index map[string]int32
 	rows  []packed
 	next  []int32
+	// unpacked is reused from row to row.
+	unpacked schemas.Row
 	packer
 }
 
@@ -92,13 +94,7 @@ func (g *groups) readStored(tx *Tx) error {
 	}
 	dated := func(change packed) bool { return change.endsKnown }
 	if table.Merge == schemas.Entity && !tx.restoring && !slices.ContainsFunc(g.rows, dated) {
-		// An undated copy cannot change a full row, so only its id is read.
-		partial := false
-		err := tx.EachRow("SELECT id, "+table.FullOnly+" IS NOT NULL"+from, func(row schemas.Row) {
-			full := row[table.KeyLen].Bool()
-			g.of(row).settled, partial = full, partial || !full
-		})
-		if err != nil || !partial {
+		if anyLeft, err := g.settleFullRows(tx, from); err != nil || !anyLeft {
 			return err
 		}
 		from, err = tx.Matching(table, table.KeyLen, g.keys())
@@ -107,6 +103,22 @@ func (g *groups) readStored(tx *Tx) error {
 		}
 	}
 	return tx.EachRow("SELECT "+duck.AsCells(table.Stored())+", "+table.Name+".rowid"+from, g.addStored)
+}
+
+// settleFullRows spares reading whole rows for undated copies. Those cannot change
+// a full row, except by a better text. It reports whether any stored row is left.
+func (g *groups) settleFullRows(tx *Tx, from string) (anyLeft bool, err error) {
+	isTweets := g.table == schemas.Tweets
+	columns := "id, " + g.table.FullOnly + " IS NOT NULL"
+	if isTweets {
+		columns += ", full_text"
+	}
+	err = tx.EachRow("SELECT "+columns+from, func(row schemas.Row) {
+		group, full := g.of(row), row[1].Bool()
+		group.settled = full && (!isTweets || !g.bringsOtherText(group, row[2]))
+		anyLeft = anyLeft || !group.settled
+	})
+	return anyLeft, err
 }
 
 // searchedKeyLen is how much of the key is searched for. A leading id narrows

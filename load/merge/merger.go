@@ -12,7 +12,7 @@ import (
 // become, and writes the difference. DELETE and INSERT are several times faster
 // in DuckDB than MERGE, and need no index.
 func mergeTable(tx *Tx, table *schemas.Table, changes []packed) error {
-	rule, history := ruleFor(table)
+	rule, history := ruleFor(table, tx.restoring)
 	m := &merger{groups: groupByKey(table, changes), rule: rule, restoring: tx.restoring}
 	if err := m.readStored(tx); err != nil {
 		return err

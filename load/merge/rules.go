@@ -12,12 +12,12 @@ import (
 type rule func(rows []schemas.Row, incoming schemas.Row, wasStored bool) []schemas.Row
 
 // ruleFor returns the table's rule, and the history that applying it gathers.
-func ruleFor(table *schemas.Table) (rule, *history) {
+func ruleFor(table *schemas.Table, restoring bool) (rule, *history) {
 	switch table.Merge {
 	case schemas.KeepFirst:
 		return keepFirst, nil
 	case schemas.Entity:
-		e := newEntityRule(table)
+		e := newEntityRule(table, restoring)
 		return e.apply, &e.history
 	case schemas.Changes:
 		return keepChanges, nil

@@ -23,7 +23,7 @@ var hostChars = alnumAnd("-_.")
 func hostLen(s string) int {
 	run := s[:beforeScheme(s, hostRun(s))]
 	for end := len(run); end > 0; {
-		if mayEndHost(run, end) && validHost(run[:end]) {
+		if mayEndHost(run, end) && validHost(run[:end], mayEndInAnyDomain(run, end)) {
 			return end
 		}
 		_, size := utf8.DecodeLastRuneInString(run[:end])
@@ -56,11 +56,28 @@ func mayEndHost(run string, end int) bool {
 	return end == len(run) || !alnum[run[end]] && run[end] != '-'
 }
 
-// validHost reports whether host is a well-formed name under a known top-level domain.
-func validHost(host string) bool {
+// mayEndInAnyDomain reports whether the last label before end can be taken for a top-level domain without being
+// a known one, since domains are added and retired. A capitalised word is rather the start of a sentence.
+func mayEndInAnyDomain(run string, end int) bool {
+	label := run[strings.LastIndexByte(run[:end], '.')+1 : end]
+	if len(label) < 2 || alnum.span(label) < len(label) || strings.ContainsAny(label, "0123456789") || hostChars.span(strings.TrimLeft(run[end:], ".")) > 0 {
+		return false
+	}
+	// In a script that is written without spaces, the sentence may have resumed before the label.
+	if strings.ContainsFunc(run[:end], func(r rune) bool { return r >= utf8.RuneSelf && !isLinkRune(r) }) {
+		return false
+	}
+	return label == strings.ToLower(label) || label == strings.ToUpper(label)
+}
+
+// validHost reports whether host is a well-formed name under a known top-level domain, or under any if anyDomain is set.
+func validHost(host string, anyDomain bool) bool {
 	host, ok := toASCII(strings.ToLower(host))
 	if !ok || len(host) > maxHost || !validLabels(host) {
 		return false
+	}
+	if anyDomain {
+		return true
 	}
 	suffix, icann := publicsuffix.PublicSuffix(host)
 	return icann || strings.Contains(suffix, ".") // a private suffix, such as github.io

@@ -41,7 +41,7 @@ func (s *scanner) link(colon int) int {
 		return hostStart
 	}
 	n, ok := tailLen(s.text[hostStart:hostEnd], s.text[hostEnd:])
-	if ok {
+	if ok && s.ends(hostEnd+n, queryChars) {
 		s.found.URLs = append(s.found.URLs, s.text[start:hostEnd+n])
 	}
 	return hostEnd + n
@@ -54,7 +54,7 @@ func (s *scanner) skipBareLink(i int) int {
 		start--
 	}
 	host := s.text[start:i]
-	if !strings.Contains(host, ".") || strings.ContainsRune("@#$", last(s.text[:start])) || !validHost(host) {
+	if !strings.Contains(host, ".") || strings.ContainsRune("@#$", last(s.text[:start])) || !validHost(host, false) {
 		return i + 1
 	}
 	n, _ := tailLen(host, s.text[i:])

@@ -95,7 +95,7 @@ func TestLinksThatAreTakenWhole(t *testing.T) {
 func TestLinkRules(t *testing.T) {
 	checkRules(t, func(e Entities) []string { return e.URLs }, []rule{
 		{"no scheme", "example.com www.example.org/pond", ""},
-		{"no known top-level domain", "http://pond http://pond.q http://example.com-pond", ""},
+		{"no top-level domain", "http://pond http://pond.q http://example.com-pond", ""},
 		{"a label too long", "https://" + strings.Repeat("p", 64) + ".example.com", ""},
 		{"a dash at a label's edge", "http://-a.example.com http://a-.example.com http://-example.com http://example-.com", ""},
 		{"an underscore at a label's edge", "http://_a.example.com http://a_.example.com", ""},

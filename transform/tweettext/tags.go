@@ -26,7 +26,7 @@ func (s *scanner) hashtag(sign, start int) int {
 	}
 	n = beforeScheme(rest, n)
 	next := first(rest[n:])
-	if next != '#' && next != '＃' && !strings.HasPrefix(rest[n:], "://") && strings.ContainsFunc(rest[:n], isTagLetter) {
+	if next != '#' && next != '＃' && !strings.HasPrefix(rest[n:], "://") && strings.ContainsFunc(rest[:n], isTagLetter) && s.ends(start+n, signsInTags) {
 		s.found.Hashtags = append(s.found.Hashtags, rest[:n])
 	}
 	return start + n
@@ -40,10 +40,17 @@ func (s *scanner) mention(sign, start int) int {
 	rest := s.text[start:]
 	n := beforeScheme(rest, wordChars.span(rest))
 	next := first(rest[n:])
-	if 0 < n && n <= maxMention && next != '@' && next != '＠' && !isAccented(next) && !strings.HasPrefix(rest[n:], "://") {
+	goesOn := next == '@' || next == '＠' || isAccented(next) || strings.HasPrefix(rest[n:], "://") || namesList(rest[n:])
+	if 0 < n && n <= maxMention && !goesOn && s.ends(start+n, signsInTags) {
 		s.found.Mentions = append(s.found.Mentions, rest[:n])
 	}
 	return start + n
+}
+
+// namesList reports whether what follows a handle makes it a list's name, as in @name/list.
+func namesList(after string) bool {
+	slug, found := strings.CutPrefix(after, "/")
+	return found && beforeScheme(slug, wordChars.span(slug)) > 0 && isLetter(slug[0])
 }
 
 var (
@@ -76,7 +83,9 @@ func (s *scanner) cashtag(sign int) int {
 			n += 1 + suffix
 		}
 	}
-	s.found.Cashtags = append(s.found.Cashtags, rest[:n])
+	if s.ends(start+n, signsInTags) {
+		s.found.Cashtags = append(s.found.Cashtags, rest[:n])
+	}
 	return start + n
 }
 

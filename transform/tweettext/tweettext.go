@@ -1,6 +1,6 @@
 // Package tweettext finds the hashtags, cashtags, mentions and links in a tweet's text.
 // It follows X's published conformance cases, except that a link may be glued to the word before it,
-// which is how the API returns them.
+// which is how the API returns them. It also tells a whole text from one that is cut or withheld.
 package tweettext
 
 import "strings"
@@ -32,10 +32,11 @@ var triggers = [256]bool{'#': true, '@': true, '$': true, ':': true, '/': true, 
 
 // Extract returns the entities of an unescaped text. Only links with a scheme are returned,
 // but nothing inside any link counts as a tag or a mention.
-func Extract(text string) Entities {
-	s := scanner{text: text}
-	for i := 0; i < len(text); {
-		if triggers[text[i]] {
+func Extract(text string) Entities { return extract(scanner{text: text}) }
+
+func extract(s scanner) Entities {
+	for i := 0; i < len(s.text); {
+		if triggers[s.text[i]] {
 			i = s.scan(i)
 		} else {
 			i++
@@ -45,7 +46,9 @@ func Extract(text string) Entities {
 }
 
 type scanner struct {
-	text  string
+	text string
+	// cut means that the text stops at an arbitrary letter.
+	cut   bool
 	found Entities
 }
 

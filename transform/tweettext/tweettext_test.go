@@ -59,7 +59,7 @@ var examples = map[string]string{
 	"seen https://example.com/a? HTTP://EXAMPLE.COM.":  "https://example.com/a HTTP://EXAMPLE.COM",
 	"https://example.com🚀 https://demo.github.io:81/x": "https://example.com https://demo.github.io:81/x",
 	"https://example.com#top https://example.co.za…":   "https://example.com#top https://example.co.za",
-	"ftp://example.com https:// https://example.notld": "",
+	"ftp://example.com https:// https://example.n0tld": "",
 }
 
 func TestExtract(t *testing.T) {

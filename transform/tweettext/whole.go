@@ -1,0 +1,84 @@
+package tweettext
+
+import (
+	"regexp"
+	"strings"
+)
+
+var notice = regexp.MustCompile(`^(RT @\w+: )?(?i:this (tweet|post|account|content)[^.]{0,30}|@?\w+['’]s (account|tweet|post)|@\w+) ` +
+	`(has been withheld in|is temporarily unavailable because) `)
+
+// IsNotice reports whether a text is what X shows in place of a tweet or a bio that it withholds.
+func IsNotice(text string) bool {
+	// The pattern is too slow to try on every tweet.
+	return (strings.Contains(text, "withheld in") || strings.Contains(text, "unavailable because")) && notice.MatchString(text)
+}
+
+// cutEllipsis returns a text without the ellipsis that ends it, and reports whether there was one.
+func cutEllipsis(text string) (stem string, found bool) {
+	text = strings.TrimRight(text, " ")
+	if stem, found := strings.CutSuffix(text, "…"); found {
+		return stem, true
+	}
+	return strings.CutSuffix(text, "...")
+}
+
+// cutMark is cutEllipsis that allows for a link to the whole tweet after the ellipsis.
+func cutMark(text string) (stem string, found bool) {
+	if space := strings.LastIndexByte(text, ' '); space >= 0 && strings.HasPrefix(text[space+1:], "https://") {
+		if stem, found := cutEllipsis(text[:space]); found {
+			return stem, true
+		}
+	}
+	return cutEllipsis(text)
+}
+
+// MayBeCut reports whether a text ends as a shortened one does. Its author may have written it so.
+func MayBeCut(text string) bool {
+	_, found := cutMark(text)
+	return found
+}
+
+// IsMoreWhole reports whether a is evidently more of a tweet's text than b, which is another copy of it.
+func IsMoreWhole(a, b string) bool {
+	if aNotice, bNotice := IsNotice(a), IsNotice(b); aNotice || bNotice {
+		return !aNotice
+	}
+	aStem, aCut := cutMark(a)
+	bStem, bCut := cutMark(b)
+	longer := len(aStem) > len(bStem)
+	if aStem != bStem && (strings.HasPrefix(aStem, bStem) || strings.HasPrefix(bStem, aStem)) {
+		return longer
+	}
+	return bCut && (!aCut || longer)
+}
+
+// OfTweet returns the entities that a tweet's author wrote. A notice has none. X shortens a retweet's text
+// at any letter, so an entity that may go on past the ellipsis is left out, unless the original's text,
+// where that is known, shows that the word ends there.
+func OfTweet(text string, isRetweet bool, original string) Entities {
+	if IsNotice(text) {
+		return Entities{}
+	}
+	stem, cut := cutEllipsis(text)
+	if !cut || !isRetweet && !strings.HasPrefix(text, "RT @") || endsWithWord(stem, original) {
+		return Extract(text)
+	}
+	return extract(scanner{text: stem, cut: true})
+}
+
+// endsWithWord reports whether the start of a retweet stops where a word of the original does.
+func endsWithWord(retweet, original string) bool {
+	_, start, _ := strings.Cut(retweet, ": ")
+	whole, _ := cutEllipsis(original)
+	rest, found := strings.CutPrefix(whole, start)
+	return found && start != "" && isGap(first(rest))
+}
+
+// signsInTags can follow a tag or a mention and yet belong to it, as in $ABC.de, or to a link that is glued to it.
+var signsInTags = &asciiSet{'.': true, '_': true, ':': true, '/': true}
+
+// ends reports whether an entity certainly ends at a position. In a cut text it may go on, if only its own signs follow.
+func (s *scanner) ends(at int, signs *asciiSet) bool {
+	return !s.cut || at+signs.span(s.text[at:]) < len(s.text)
+}
