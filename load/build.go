@@ -12,6 +12,7 @@ import (
 
 	"sorsa-etl/internal/durable"
 	"sorsa-etl/internal/failpoint"
+	"sorsa-etl/load/archive"
 	"sorsa-etl/load/duck"
 	"sorsa-etl/load/merge"
 	"sorsa-etl/load/migrate"
@@ -109,7 +110,7 @@ func (b *build) fill(s *duck.Session) error {
 	if err := source.Copy(s); err != nil {
 		return err
 	}
-	steps := append([]func(*merge.Tx) error{merge.MergeDuplicates, source.Upgrade}, b.amends...)
+	steps := append([]func(*merge.Tx) error{merge.MergeDuplicates, source.Upgrade, source.Reread(archive.In(string(b.Folder.Parquet())))}, b.amends...)
 	if len(b.amends) > 0 || b.published.PartlyUploaded {
 		steps = append(steps, merge.CompleteHistory)
 	}

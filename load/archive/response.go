@@ -45,6 +45,9 @@ func (r Response) cells() schemas.Row {
 	return schemas.Put(schemas.Responses, cells).Row
 }
 
+// Each calls each for the file's responses, in order.
+func (f File) Each(each func(Response) error) error { return readFile(f.Path, each) }
+
 // readFile calls each for the responses of a file, in order.
 func readFile(path string, each func(Response) error) error {
 	source, err := file.OpenParquetFile(path, false)

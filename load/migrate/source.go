@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sorsa-etl/internal/failpoint"
+	"sorsa-etl/load/archive"
 	"sorsa-etl/load/duck"
 	"sorsa-etl/load/merge"
 	"sorsa-etl/schemas"
@@ -47,6 +48,20 @@ func (src Source) Upgrade(tx *merge.Tx) error {
 		}
 	}
 	return nil
+}
+
+// Reread returns the work that follows Upgrade, and needs the warehouse's archive.
+func (src Source) Reread(responses archive.Archive) func(*merge.Tx) error {
+	return func(tx *merge.Tx) error {
+		for _, step := range src.steps() {
+			for _, reread := range step.rereads {
+				if err := reread(tx, responses); err != nil {
+					return fmt.Errorf("mend rows for format %d: %w", step.format, err)
+				}
+			}
+		}
+		return nil
+	}
 }
 
 // Show makes today's tables and views as views over the source, which it leaves

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 
+	"sorsa-etl/load/archive"
+	"sorsa-etl/load/merge"
 	"sorsa-etl/schemas"
 )
 
@@ -22,6 +24,8 @@ type step struct {
 	// It must leave alone what it has mended, since an upload that was cut short
 	// leaves files of both formats, and the step then runs on them again.
 	mends []tableSQL
+	// rereads are mends that SQL cannot do: they parse stored text or archived responses again.
+	rereads []func(*merge.Tx, archive.Archive) error
 }
 
 // tableSQL is a statement that changes a table, or the query that fills it. That
@@ -36,8 +40,11 @@ var steps = []step{
 	{
 		// Adds tweets.missing_since and users.missing_since.
 		format: 2,
-		fills:  []tableSQL{},
-		mends:  []tableSQL{},
+
+		rereads: []func(*merge.Tx, archive.Archive) error{findEntitiesAgain, remerge},
+
+		fills: []tableSQL{},
+		mends: []tableSQL{},
 	},
 }
 

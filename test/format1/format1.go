@@ -43,20 +43,22 @@ func Change(t testing.TB, api *sandbox.Server) {
 	}
 }
 
-func archivePath() string {
-	return filepath.Join(binary.Root(), "testdata", "format1", "warehouse.tar.zst")
+const mainArchive = "warehouse.tar.zst"
+
+func archivePath(name string) string {
+	return filepath.Join(binary.Root(), "testdata", "format1", name)
 }
 
 // Unpack puts sorsa.duckdb and parquet/ in dir, which need not exist.
 func Unpack(t testing.TB, dir string) {
 	t.Helper()
-	if err := unpack(dir); err != nil {
+	if err := unpack(mainArchive, dir); err != nil {
 		t.Fatalf("unpack the format 1 warehouse: %v", err)
 	}
 }
 
-func unpack(dir string) error {
-	file, err := os.Open(archivePath())
+func unpack(name, dir string) error {
+	file, err := os.Open(archivePath(name))
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func TestGenerate(t *testing.T) {
 		t.Fatal(err)
 	}
 	old.Must(done, "verify")
-	if err := pack(os.DirFS(warehouse)); err != nil {
+	if err := pack(mainArchive, os.DirFS(warehouse)); err != nil {
 		t.Fatal(err)
 	}
 	if time.Now().After(Made) {
@@ -77,8 +77,28 @@ func TestGenerate(t *testing.T) {
 	}
 }
 
+// TestWriteAwkward writes the fixture of awkward values. See testdata/format1/README.md.
+func TestWriteAwkward(t *testing.T) {
+	path := os.Getenv("SORSA_ETL_FORMAT1_BINARY")
+	if path == "" {
+		t.Skip("rewrites the fixture; needs SORSA_ETL_FORMAT1_BINARY")
+	}
+	server := httptest.NewServer(AwkwardAPI(sandbox.New(Config)))
+	defer server.Close()
+	old := &binary.Program{T: t, Path: path, Dir: t.TempDir(), Env: []string{
+		"SORSA_BASE_URL=" + server.URL + "/v3", "SORSA_API_KEY=test-" + rand.Text(), "TMPDIR=" + t.TempDir(),
+	}}
+	for _, command := range AwkwardCommands(t) {
+		old.Must(0, command...)
+	}
+	warehouse := filepath.Join(old.Dir, "warehouse")
+	if err := pack(awkwardArchive, os.DirFS(warehouse)); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // pack leaves out the views and the working files, which hold absolute paths, and all owners and times.
-func pack(warehouse fs.FS) error {
+func pack(name string, warehouse fs.FS) error {
 	var packed bytes.Buffer
 	stream, err := zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedBestCompression))
 	if err != nil {
@@ -102,5 +122,5 @@ func pack(warehouse fs.FS) error {
 	if err := errors.Join(err, archive.Close(), stream.Close()); err != nil {
 		return err
 	}
-	return os.WriteFile(archivePath(), packed.Bytes(), 0o644)
+	return os.WriteFile(archivePath(name), packed.Bytes(), 0o644)
 }
