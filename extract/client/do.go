@@ -22,6 +22,7 @@ type Request struct {
 type Response struct {
 	Status int
 	Body   []byte
+	Date   time.Time // the server's Date header, or zero
 }
 
 // Budget counts attempts against what a run may spend.
@@ -44,12 +45,15 @@ type Call struct {
 	Accept func(body []byte) error
 	// Discard gets every answer other than a 429 that Do does not return.
 	Discard func(Response)
+	// OneTry is for a request that failed in an earlier run. A fault is not retried, and
+	// is no sign of an outage unless the free usage endpoint fails too.
+	OneTry bool
 }
 
 // Do sends a request, with retries, until it has a body that Accept takes.
 //
 // A [*Pause] or [ErrKeyRefused] ends the run, and errors from the Budget are passed on. Any other
-// error, such as a [*StatusError], concerns this request only. Cancelling ctx ends every wait with
+// error, such as a [*StatusError] or [ErrGaveUp], concerns this request only. Cancelling ctx ends every wait with
 // its cause, but a request in flight is paid for, so it runs on and its answer is returned.
 func (c *Client) Do(ctx context.Context, call Call) (Response, error) {
 	req, err := c.prepare(call.Request)
@@ -61,14 +65,14 @@ func (c *Client) Do(ctx context.Context, call Call) (Response, error) {
 	}
 	ctx, done := c.untilAborted(ctx)
 	defer done()
-	tries := &retries{delays: newBackoff(50*time.Millisecond, 1500*time.Millisecond)}
+	tries := &retries{oneTry: call.OneTry, delays: newBackoff(50*time.Millisecond, 1500*time.Millisecond)}
 	for {
 		permit, trial, err := c.admit(ctx, call.Budget)
 		if err != nil {
 			return Response{}, err
 		}
 		a := c.attempt(call, req, permit)
-		c.health.record(a, trial, tries.total == 0)
+		c.health.record(a, trial, tries.total == 0 && !call.OneTry)
 		if a.outcome == final {
 			return a.response, a.err
 		}

@@ -12,6 +12,9 @@ import (
 // ErrKeyRefused is wrapped by the error that is returned once the API has refused every key.
 var ErrKeyRefused = errors.New("the API key was refused")
 
+// ErrGaveUp is wrapped by the error of a call that used up its tries while the API was up.
+var ErrGaveUp = errors.New("gave up")
+
 // ErrAborted is returned for requests that [Client.Abort] ended, and for all later ones.
 // It wraps [context.Canceled].
 var ErrAborted = fmt.Errorf("request aborted: %w", context.Canceled)

@@ -22,6 +22,7 @@ const (
 // retries is one call's record of faults.
 type retries struct {
 	delays  *backoff.ExponentialBackOff
+	oneTry  bool
 	total   int  // faults so far
 	used    int  // of maxTries
 	renewed bool // the tries were renewed once, after an outage
@@ -52,7 +53,7 @@ func (c *Client) beforeRetry(ctx context.Context, r *retries, a attempt, trial b
 	default:
 		r.used++
 	}
-	if r.used >= maxTries || a.wait > limit.LongWait {
+	if r.oneTry || r.used >= maxTries || a.wait > limit.LongWait {
 		return c.giveUp(ctx, r, a)
 	}
 	return sleep(ctx, max(a.wait, r.delays.NextBackOff()-a.took))
@@ -67,12 +68,19 @@ func (c *Client) giveUp(ctx context.Context, r *retries, a attempt) error {
 		return err
 	case !up:
 		return c.health.declareDown(a)
-	case checks > 1 && !r.renewed:
+	case checks > 1 && !r.renewed && !r.oneTry:
 		r.renewed, r.used = true, 0
 		return nil
 	default:
-		return fmt.Errorf("gave up after %d tries: %w", r.total, a.err)
+		return gaveUp(r.total, a.err)
 	}
+}
+
+func gaveUp(tries int, last error) error {
+	if tries == 1 {
+		return fmt.Errorf("%w after one try: %w", ErrGaveUp, last)
+	}
+	return fmt.Errorf("%w after %d tries: %w", ErrGaveUp, tries, last)
 }
 
 // awaitAPI asks the free usage endpoint whether the API is up, at most statusChecks times.

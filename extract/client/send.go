@@ -134,9 +134,15 @@ func (x exchange) message() string {
 
 func (c *Client) response(x exchange) Response {
 	if x.succeeded() {
-		return Response{x.Status, c.scrub.data(x.Body)}
+		return Response{Status: x.Status, Body: c.scrub.data(x.Body), Date: x.date()}
 	}
-	return Response{x.Status, c.scrub.all(x.Body)}
+	return Response{Status: x.Status, Body: c.scrub.all(x.Body), Date: x.date()}
+}
+
+// date is zero if the header is missing or malformed.
+func (x exchange) date() time.Time {
+	at, _ := http.ParseTime(x.Header.Get("Date"))
+	return at
 }
 
 func (c *Client) statusError(x exchange) *StatusError {
