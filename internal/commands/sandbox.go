@@ -28,6 +28,8 @@ func (in *invocation) sandboxCommand() *cli.Command {
 			switchFlag("rate-headers", "limit by a token bucket that is announced in headers, not by a fixed window"),
 			&cli.IntFlag{Name: "quota", Usage: "refuse each key after `N` requests", DefaultText: "none"},
 			&cli.Float64Flag{Name: "fault-rate", Usage: "the `SHARE` of requests that fail, from 0 to 1"},
+			&cli.Float64Flag{Name: "lie-rate", Usage: "the `SHARE` of pages that end too early or hold a stray old tweet, from 0 to 1"},
+			&cli.IntFlag{Name: "max-in-flight", Usage: "answer 429 past `N` requests at once", DefaultText: "none"},
 			&cli.StringSliceFlag{Name: "topic", Usage: "add a `WORD=N` with N matches in the last week, half of them in bursts"},
 			&cli.StringSliceFlag{Name: "account", Usage: "add a `HANDLE=N` with N followers and N/10 tweets"},
 			&cli.IntFlag{Name: "watchlist", Usage: "add `N` accounts, from demo_0001"},
@@ -59,7 +61,7 @@ func (in *invocation) sandbox(c *cli.Context) error {
 	}
 	<-c.Done()
 	stats := api.Stats()
-	in.log.Info("sandbox stopped", "billed", stats.Billed, "refused", stats.Refused, "bought_twice", stats.Repeated)
+	in.log.Info("sandbox stopped", "billed", stats.Billed, "refused", stats.Refused, "bought_twice", stats.Repeated, "lies", stats.Lies)
 	return nil
 }
 
@@ -67,12 +69,16 @@ func sandboxConfig(c *cli.Context) (sandbox.Config, error) {
 	config := sandbox.Realistic()
 	config.Seed, config.Latency, config.Limit.Rate = c.Uint64("seed"), c.Duration("latency"), c.Int("rate")
 	config.Quota, config.FaultRate, config.Watchlist = c.Int("quota"), c.Float64("fault-rate"), c.Int("watchlist")
+	config.LieRate, config.MaxInFlight = c.Float64("lie-rate"), c.Int("max-in-flight")
 	config.Jitter = min(config.Jitter, config.Latency/10)
 	if c.Bool("rate-headers") {
 		config.Limit.Scheme = sandbox.TokenBucket
 	}
-	if config.FaultRate > 1 || min(config.FaultRate, float64(min(config.Quota, config.Watchlist, config.Limit.Rate, int(config.Latency)))) < 0 {
-		return config, pipeline.Usagef("no figure can be negative, and --fault-rate is at most 1")
+	if min(config.Quota, config.Watchlist, config.Limit.Rate, config.MaxInFlight, int(config.Latency)) < 0 {
+		return config, pipeline.Usagef("no figure can be negative")
+	}
+	if !isShare(config.FaultRate) || !isShare(config.LieRate) {
+		return config, pipeline.Usagef("--fault-rate and --lie-rate take a share from 0 to 1, such as 0.03")
 	}
 	err := errors.Join(
 		eachSized(c, "topic", func(word string, n int) {
@@ -83,6 +89,8 @@ func sandboxConfig(c *cli.Context) (sandbox.Config, error) {
 		}))
 	return config, err
 }
+
+func isShare(x float64) bool { return 0 <= x && x <= 1 }
 
 // maxSandboxSize keeps a slip of the finger from using all memory.
 const maxSandboxSize = 20_000_000

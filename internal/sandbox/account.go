@@ -17,6 +17,8 @@ type account struct {
 	relations            *relations
 	mediaCount           int32
 	protected, suspended bool
+	hiddenFromSearch     bool
+	dropped              bool // see Server.SetDropped
 }
 
 // relations is kept apart from account, because most of the crowd has none.

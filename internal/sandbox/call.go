@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
-	"time"
 )
 
 // problem is an error response.
@@ -21,13 +20,15 @@ func notFound(what string) *problem { return &problem{http.StatusNotFound, what 
 // call is one request being answered, under the world's read lock.
 type call struct {
 	writer
-	endpoint   string
-	params     url.Values
-	rng        random
-	generation uint32
-	indexDelay time.Duration
-	available  int
-	quota      int
+	endpoint    string
+	params      url.Values
+	rng         random
+	generation  uint32
+	cfg         *Config
+	followerCap int
+	lying       lying
+	available   int
+	quota       int
 }
 
 // withParam answers only a request that has a parameter.
@@ -141,7 +142,11 @@ func (c *call) readPage(l listing) (page, *problem) {
 		}
 		at = sent
 	}
-	return c.w.readPage(l, at, &c.rng), nil
+	pg := c.w.readPage(l, at, &c.rng)
+	if c.endpoint == checkRetweetEndpoint && c.cfg.EndlessChecks {
+		pg.last = false
+	}
+	return c.lying.alter(c.w, l, at, pg), nil
 }
 
 func (c *call) serve(l listing) *problem {
@@ -150,4 +155,10 @@ func (c *call) serve(l listing) *problem {
 		c.page(l, pg)
 	}
 	return bad
+}
+
+// serveUsers serves a list of accounts, without those that are dropped.
+func (c *call) serveUsers(l listing) *problem {
+	l.entries = l.entries.where(func(u ref) bool { return !c.w.users[u].dropped })
+	return c.serve(l)
 }

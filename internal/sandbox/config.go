@@ -19,11 +19,35 @@ type Config struct {
 	// Watchlist adds this many accounts, named by [WatchlistHandle], each with a
 	// few dozen tweets in the last 30 days.
 	Watchlist int
+	// CommunityMembers is the least size of the community, which otherwise has 70 members.
+	CommunityMembers int
+	// ListTweets adds this many tweets by the list's members in the last 30 days.
+	ListTweets int
 
 	// Without turns quirks off, for tests that count pages exactly.
 	Without Quirk
 	// IndexDelay is how old a tweet must be before search and /mentions find it.
 	IndexDelay time.Duration
+
+	// LieRate is the share of pages that tell a lie, from 0 to 1. See [Lie].
+	LieRate float64
+	// Lies are the lies that they tell. The default is all of them.
+	Lies []Lie
+	// CursorField takes the place of the name next_cursor in answers, but not in requests.
+	CursorField string
+	// ExclusiveSinceDate makes /mentions leave out the day that since_date names.
+	ExclusiveSinceDate bool
+	// EndlessChecks makes /check-retweet hand out cursors for ever, unless it finds the account.
+	EndlessChecks bool
+	// ClockBehind puts the world's now and the Date header behind the process's clock.
+	ClockBehind time.Duration
+
+	// A cap makes an endpoint give only that many of its newest items. Zero is no
+	// cap. Counts and the ground truth stay whole.
+	ListHorizon int // /list-tweets
+	ReactionCap int // /comments and /quotes
+	FollowerCap int // /followers and /follows
+	MemberCap   int // /community-members
 
 	// Latency is the median of the log-normal time that an accepted request takes.
 	Latency time.Duration
@@ -31,6 +55,9 @@ type Config struct {
 	Jitter time.Duration
 	// Limit is the rate limit.
 	Limit Limit
+	// MaxInFlight is how many requests are served at once, over all keys. Any more
+	// get a bare 429. Zero is no limit.
+	MaxInFlight int
 	// FaultRate is the share of billed requests that fail, from 0 to 1.
 	FaultRate float64
 	// Faults are the ways in which they fail. The default is all of them.
@@ -52,6 +79,9 @@ type Config struct {
 	// lock held. Calls may be concurrent.
 	OnRequest func(Request)
 }
+
+// clock is the server's own time.
+func (c Config) clock() time.Time { return time.Now().Add(-c.ClockBehind) }
 
 // Realistic returns a Config with the live service's pace: 20 requests a second
 // for each key, a median of 2 s for each, and uneven arrival.
@@ -78,6 +108,8 @@ type Account struct {
 	Mentions int
 	// TimelineEndsAfter makes /user-tweets end early, after this many tweets.
 	TimelineEndsAfter int
+	// HiddenFromSearch keeps its tweets out of every search and of /mentions.
+	HiddenFromSearch bool
 
 	Protected, Suspended bool
 }

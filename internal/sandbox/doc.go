@@ -4,7 +4,7 @@
 // A [World] holds invented accounts and tweets. Its methods tell the truth as
 // plain structs and change it between runs. A [Server] is an [net/http.Handler]
 // that shows a World the way the real API would, with its rate limits, faults
-// and quirks (see [Quirk]). The package shares no code or types with the
+// and quirks (see [Quirk] and [Lie]). The package shares no code or types with the
 // client, so a wrong field name on one side cannot cancel out on the other.
 //
 //	srv := sandbox.New(sandbox.Config{
@@ -16,8 +16,8 @@
 //
 // # Determinism
 //
-// The same Config gives the same world and the same pages. Only latency, faults
-// and the tweets that a long search chain skips vary from request to request.
+// The same Config gives the same world and the same pages. Only latency, faults,
+// lies and the tweets that a long search chain skips vary from request to request.
 // Account ids, text and counts do not depend on Config.Now; tweet ids and times do.
 //
 // # Fake clocks

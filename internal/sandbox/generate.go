@@ -18,7 +18,7 @@ type generator struct {
 func newWorld(cfg Config) *World {
 	accounts, topics := cfg.allAccounts(), cfg.allTopics()
 	g := generator{World: emptyWorld(cfg, topics), d: newRandom(cfg.Seed, forHistory, 0)}
-	g.addUsers(accounts, crowdFor(cfg.Users, accounts, topics))
+	g.addUsers(accounts, crowdFor(max(cfg.Users, cfg.CommunityMembers), accounts, topics))
 	g.reserve(topics)
 	for u, a := range accounts {
 		g.addAccountHistory(ref(u), a)
@@ -29,19 +29,22 @@ func newWorld(cfg Config) *World {
 	for _, t := range topics {
 		g.addTopic(t)
 	}
+	g.growCommunity(cfg.CommunityMembers)
+	g.addListTweets(cfg.ListTweets)
 	g.sortIndexes()
 	return g.World
 }
 
 func emptyWorld(cfg Config, topics []Topic) *World {
-	clock := time.Now()
+	clock := cfg.clock()
 	now := cmp.Or(cfg.Now, clock)
 	return &World{
 		seed:      cfg.Seed,
 		without:   cfg.Without,
 		epoch:     epochFor(now),
 		end:       now.Truncate(time.Second).UTC(),
-		lead:      max(0, now.Sub(clock)),
+		offset:    max(0, now.Sub(clock)) - cfg.ClockBehind,
+		cursorKey: `,"` + cmp.Or(cfg.CursorField, "next_cursor") + `":`,
 		vocab:     newVocabulary(topics),
 		named:     map[string]ref{},
 		topics:    []topic{{}},
@@ -83,6 +86,7 @@ func (g *generator) addUsers(accounts []Account, crowd int) {
 		u := g.addUser(a.Ancient > 0)
 		g.setHandle(u, a.Handle)
 		g.users[u].protected, g.users[u].suspended = a.Protected, a.Suspended
+		g.users[u].hiddenFromSearch = a.HiddenFromSearch
 	}
 	for range crowd {
 		g.addUser(false)

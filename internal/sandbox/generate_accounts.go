@@ -103,6 +103,22 @@ func (g *generator) addGroups() {
 	}
 }
 
+func (g *generator) growCommunity(size int) {
+	founders := g.community.members
+	for u := g.firstCrowd; len(g.community.members) < size; u++ {
+		if !founders.has(u) {
+			g.join(&g.community.members, u, g.end.Add(-day))
+		}
+	}
+}
+
+func (g *generator) addListTweets(n int) {
+	for _, at := range g.moments(n, 30*day) {
+		author := g.list.members[g.d.below(len(g.list.members))].user
+		g.add(newPost(author, plain, none), at)
+	}
+}
+
 // addArticleAndPopularTweet adds the article, and a tweet with several pages of each reaction.
 func (g *generator) addArticleAndPopularTweet() {
 	g.star = g.byHandle(StarHandle)

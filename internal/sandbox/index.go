@@ -130,6 +130,29 @@ func (s source) where(keep func(ref) bool) source {
 	}
 }
 
+// capped narrows s to its first n entries, unless n is 0.
+func (s source) capped(n int) source {
+	if n <= 0 {
+		return s
+	}
+	var entries []entry
+	for e := range s(top) {
+		entries = append(entries, e)
+		if len(entries) == n {
+			break
+		}
+	}
+	return fixed(entries)
+}
+
+// next returns the first item below a key, or none.
+func (s source) next(below int64) ref {
+	for e := range s(below) {
+		return e.item
+	}
+	return none
+}
+
 // first returns up to n items from the start.
 func (s source) first(n int) []ref {
 	var items []ref

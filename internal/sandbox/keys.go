@@ -39,6 +39,14 @@ func (s *Server) SetQuota(key string, remaining int) {
 	}
 }
 
+// SetForbidden makes every request, /key-usage-info included, answer 403 with this
+// message. An empty one stops that.
+func (s *Server) SetForbidden(message string) {
+	s.state.Lock()
+	defer s.state.Unlock()
+	s.forbidden = message
+}
+
 func (s *Server) key(key string) *keyState {
 	k := s.keys[key]
 	if k == nil {
@@ -51,6 +59,8 @@ func (s *Server) key(key string) *keyState {
 
 func (s *Server) authenticate(key string) *problem {
 	switch {
+	case s.forbidden != "":
+		return &problem{http.StatusForbidden, s.forbidden}
 	case key == "":
 		return &problem{http.StatusForbidden, "missing key in request header"}
 	case slices.Contains(s.cfg.UnpaidKeys, key):
@@ -71,8 +81,12 @@ func (s *Server) admit(req Request, c *call, h http.Header) int {
 		s.counters.Denied++
 		return s.explain(c, req, bad)
 	}
-	k, now := s.key(req.Key), time.Now()
-	if !s.withinRate(req, k, now, c, h) {
+	if most := s.cfg.MaxInFlight; most > 0 && s.serving >= most {
+		s.counters.Refused++
+		return s.explain(c, req, tooManyRequests)
+	}
+	k := s.key(req.Key)
+	if !s.withinRate(req, k, s.cfg.clock(), c, h) {
 		s.counters.Refused++
 		return http.StatusTooManyRequests
 	}
@@ -83,11 +97,13 @@ func (s *Server) admit(req Request, c *call, h http.Header) int {
 	if req.Endpoint != usageEndpoint {
 		k.available--
 		k.spent++
-		s.counters.bill(req, now)
+		s.counters.bill(req, time.Now())
 	}
 	if !s.cfg.HideAvailable {
 		h.Set("X-Requests-Available", strconv.Itoa(k.available))
 	}
 	c.generation, c.available, c.quota = s.generation, k.available, k.available+k.spent
+	c.followerCap = s.followerCap
+	s.serving++
 	return http.StatusOK
 }

@@ -98,6 +98,8 @@ func (k *keyState) limitStatus(now time.Time) limitStatus {
 
 func roundUp(seconds float64) int { return int(math.Ceil(seconds)) }
 
+var tooManyRequests = &problem{http.StatusTooManyRequests, "too many requests"}
+
 // withinRate counts the request, or else writes the body of a 429 to c.
 func (s *Server) withinRate(req Request, k *keyState, now time.Time, c *call, h http.Header) bool {
 	if s.cfg.Limit.Scheme == TokenBucket {
@@ -108,7 +110,7 @@ func (s *Server) withinRate(req Request, k *keyState, now time.Time, c *call, h 
 	}
 	k.inSecond++
 	if s.cfg.Limit.Rate > 0 && k.inSecond > s.cfg.Limit.Rate {
-		s.explain(c, req, &problem{http.StatusTooManyRequests, "too many requests"})
+		s.explain(c, req, tooManyRequests)
 		return false
 	}
 	return true
@@ -176,7 +178,7 @@ func announce(h http.Header, all []limitStatus, now time.Time) {
 
 func (s *Server) explainBlock(c *call, req Request, blocker limitStatus, now time.Time) {
 	if blocker.name == "key" {
-		s.explain(c, req, &problem{http.StatusTooManyRequests, "too many requests"})
+		s.explain(c, req, tooManyRequests)
 		return
 	}
 	c.raw(`{"error":{"code":"api.quota_exceeded"`)

@@ -135,6 +135,9 @@ func (w *World) erase(r ref) {
 	if p.kind != plain {
 		w.remove(w.editReactions(p.parent, p.kind), r)
 	}
+	if p.kind == reply {
+		w.deletedReplies = append(w.deletedReplies, r)
+	}
 	if w.hasMedia(r) {
 		w.users[p.author].mediaCount--
 	}

@@ -24,6 +24,10 @@ type listing struct {
 	write   func(writer, ref)
 	junk    string
 	quirks  Quirk // those that apply to it
+	// subject is shared by the listings that show the same thing. The default is scope.
+	subject string
+	// belongs tells the subject's own tweets from those that OldTweet may add. It is nil for accounts.
+	belongs func(ref) bool
 }
 
 func tweetListing(scope string, entries source) listing {
@@ -45,6 +49,16 @@ func (l listing) with(q Quirk) listing {
 	return l
 }
 
+func (l listing) about(subject string) listing {
+	l.subject = subject
+	return l
+}
+
+func (l listing) holding(belongs func(ref) bool) listing {
+	l.belongs = belongs
+	return l
+}
+
 func (l listing) sized(n int) listing {
 	l.size = n
 	return l
@@ -54,10 +68,10 @@ type page struct {
 	items []ref // none stands for a junk item
 	next  cursor
 	last  bool
-	end   string // how the last page says so
+	end   string // the last page's cursor as JSON; empty leaves the field out
 }
 
-var endMarkers = []string{`,"next_cursor":null`, ``, `,"next_cursor":""`, `,"next_cursor":"0"`, `,"next_cursor":"0|1700000000000000404"`}
+var endMarkers = []string{`null`, ``, `""`, `"0"`, `"0|1700000000000000404"`}
 
 // readPage reads the page at a cursor. Its shape depends only on the cursor, so that
 // a repeated walk costs the same; rng decides only what a lossy chain skips.
@@ -139,10 +153,11 @@ func (o writer) page(l listing, pg page) {
 }
 
 func (o writer) finishPage(pg page) {
-	if pg.last {
-		o.raw(pg.end)
-	} else {
-		o.string(`,"next_cursor":`, pg.next.String())
+	switch {
+	case !pg.last:
+		o.string(o.w.cursorKey, pg.next.String())
+	case pg.end != "":
+		o.raw(o.w.cursorKey + pg.end)
 	}
 	o.raw("}")
 }

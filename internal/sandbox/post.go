@@ -113,7 +113,15 @@ func (w *World) reactionBy(u, p ref, k kind) ref {
 
 // byTweetID finds a post that the API would show.
 func (w *World) byTweetID(id int64) ref {
-	if at := w.rank(w.all, id); at < len(w.all) && w.posts[w.all[at]].id == id && w.visible(w.all[at]) {
+	if p := w.everPosted(id); p != none && w.visible(p) {
+		return p
+	}
+	return none
+}
+
+// everPosted finds a post even if it is deleted or hidden.
+func (w *World) everPosted(id int64) ref {
+	if at := w.rank(w.all, id); at < len(w.all) && w.posts[w.all[at]].id == id {
 		return w.all[at]
 	}
 	return none

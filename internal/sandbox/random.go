@@ -26,6 +26,7 @@ const (
 	forRequest
 	forArrival
 	forWindow
+	forLie
 )
 
 // random is a stream of random numbers that is cheap enough to make for every field, which

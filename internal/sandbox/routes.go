@@ -12,15 +12,18 @@ type route struct {
 func get(h handler) route    { return route{http.MethodGet, h} }
 func posted(h handler) route { return route{http.MethodPost, h} }
 
-const usageEndpoint = "/key-usage-info"
+const (
+	usageEndpoint        = "/key-usage-info"
+	checkRetweetEndpoint = "/check-retweet"
+)
 
 var routes = map[string]route{
 	"/info":               get(withAccount((*call).info)),
 	"/info-batch":         get((*call).infoBatch),
 	"/about":              get(withOpenAccount((*call).about)),
-	"/followers":          get(accountList((*World).followers)),
-	"/follows":            get(accountList((*World).following)),
-	"/verified-followers": get(accountList((*World).verifiedFollowers)),
+	"/followers":          get(cappedAccountList((*World).followers)),
+	"/follows":            get(cappedAccountList((*World).following)),
+	"/verified-followers": get(withOpenAccount((*call).verifiedFollowers)),
 	"/username-to-id":     get((*call).usernameToID),
 	"/id-to-username":     get(withAccount((*call).idToUsername)),
 	"/link-to-id":         get(withParam("link", (*call).linkToID)),
@@ -47,7 +50,7 @@ var routes = map[string]route{
 	"/check-follow":           posted((*call).checkFollow),
 	"/check-comment":          get(check((*call).checkComment)),
 	"/check-quoted":           posted(check((*call).checkQuoted)),
-	"/check-retweet":          posted(check((*call).checkRetweet)),
+	checkRetweetEndpoint:      posted(check((*call).checkRetweet)),
 	"/check-community-member": posted(inCommunity("community_id", withAccount((*call).checkMember))),
 
 	"/score":            get(scored((*call).score)),

@@ -1,6 +1,9 @@
 package sandbox
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	maxOperators   = 22
@@ -48,14 +51,37 @@ func (w *World) search(f filter) source {
 	return w.newestFirst(f.within, f.ids, func(p ref) bool { return w.searchable(p) && f.match(p) })
 }
 
-// searchable leaves out retweets, and half of what was written before about 2014.
+// searchable leaves out retweets, hidden accounts, and half of what was written before about 2014.
 func (w *World) searchable(p ref) bool {
 	const thinBelow = int64(3*year/1e6) << sequenceBits
-	return w.posts[p].kind != retweet && (w.posts[p].id >= thinBelow || w.oneIn(2, forThinning, p))
+	if w.posts[p].kind == retweet || w.users[w.posts[p].author].hiddenFromSearch {
+		return false
+	}
+	return w.posts[p].id >= thinBelow || w.oneIn(2, forThinning, p)
 }
 
 // popularOf picks about half of the newest posts and orders them by likes.
 func (w *World) popularOf(posts source) source {
 	picked := posts.where(func(p ref) bool { return w.oneIn(2, forPopularity, p) })
 	return ranked(picked.first(popularReach), w.likes)
+}
+
+// withoutBounds removes since: and until: from a query's tokens.
+func withoutBounds(tokens []string) []string {
+	return slices.DeleteFunc(tokens, func(token string) bool {
+		name, _, _ := cutOperator(token)
+		return name == "since" || name == "until"
+	})
+}
+
+// querySubject is the same for queries that differ only in their time bounds,
+// minimums and brackets, and for "@x" and "@x -from:x", which stand in for /mentions.
+func querySubject(query string) string {
+	tokens := slices.DeleteFunc(withoutBounds(lexQuery(strings.ToLower(query))), func(token string) bool {
+		return token == "(" || token == ")" || strings.HasPrefix(token, "min_")
+	})
+	if len(tokens) == 3 && tokens[1] == "-" && tokens[0] == "@"+strings.TrimPrefix(tokens[2], "from:") {
+		return tokens[0]
+	}
+	return strings.Join(tokens, " ")
 }

@@ -58,7 +58,7 @@ func (c *call) checkQuoted(u, p ref) *problem {
 
 // checkRetweet looks at one page of retweeters for each request.
 func (c *call) checkRetweet(u, p ref) *problem {
-	pg, bad := c.readPage(listing{scope: c.scope(p), entries: c.w.retweeters(p), size: retweetersPerPage})
+	pg, bad := c.readPage(listing{scope: c.scope(p), subject: retweetersOf(p), entries: c.w.retweeters(p), size: retweetersPerPage})
 	if bad != nil {
 		return bad
 	}

@@ -17,25 +17,29 @@ func inGroup(param, what string, id int64, h handler) handler {
 }
 
 func (c *call) listMembers() *problem {
-	return c.serve(userListing(c.endpoint, c.w.list.members.newestFirst()).sized(membersPerPage))
+	return c.serveUsers(userListing(c.endpoint, c.w.list.members.newestFirst()).sized(membersPerPage))
 }
 
 func (c *call) listFollowers() *problem {
-	return c.serve(userListing(c.endpoint, c.w.list.followers.newestFirst()))
+	return c.serveUsers(userListing(c.endpoint, c.w.list.followers.newestFirst()))
 }
 
-func (c *call) listTweets() *problem { return c.serve(tweetListing(c.endpoint, c.w.listPosts())) }
+func (c *call) listTweets() *problem {
+	return c.serve(tweetListing(c.endpoint, c.w.listPosts().capped(c.cfg.ListHorizon)).holding(c.w.onList().match))
+}
 
 func (c *call) communityTweets() *problem {
-	return c.serve(c.ordered(c.w.everyPost(c.w.communityPosts)))
+	return c.serve(c.ordered(c.w.everyPost(c.w.communityPosts)).about("community ").holding(c.w.among(c.w.communityPosts).match))
 }
 
 func (c *call) communitySearch(query string) *problem {
-	return c.serveSearch(c.w.among(c.w.communityPosts).and(c.w.asUnderstood(query)))
+	inCommunity := c.w.among(c.w.communityPosts)
+	l := c.searchListing(inCommunity.and(c.w.asUnderstood(query)))
+	return c.serve(l.about("community " + querySubject(query)).holding(inCommunity.match))
 }
 
 func (c *call) communityMembers() *problem {
-	l := userListing(c.endpoint, c.w.community.members.newestFirst()).sized(membersPerPage)
+	l := userListing(c.endpoint, c.w.community.members.newestFirst().capped(c.cfg.MemberCap)).sized(membersPerPage)
 	l.write = writer.member
-	return c.serve(l)
+	return c.serveUsers(l)
 }

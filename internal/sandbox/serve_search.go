@@ -2,21 +2,28 @@ package sandbox
 
 import (
 	"maps"
+	"strings"
 	"time"
 )
 
 func (c *call) searchTweets(query string) *problem {
-	return c.serveSearch(c.w.asUnderstood(query))
+	l := c.searchListing(c.w.asUnderstood(query))
+	return c.serve(l.about(querySubject(query)).holding(c.w.compile(withoutBounds(lexQuery(query))).match))
 }
 
 func (c *call) mentions(handle string) *problem {
-	f := c.w.mentioning(c.w.byHandle(handle))
+	all := c.w.mentionedByOthers(c.w.byHandle(handle))
+	f := all
 	for _, bound := range []string{"since", "until"} {
 		if date := c.params.Get(bound + "_date"); date != "" {
-			if _, err := time.Parse(time.DateOnly, date); err != nil {
+			at, err := time.Parse(time.DateOnly, date)
+			if err != nil {
 				return badRequest(bound + "_date must be YYYY-MM-DD")
 			}
-			f = f.and(c.w.timeBound(bound, date))
+			if bound == "since" && c.cfg.ExclusiveSinceDate {
+				at = at.Add(day)
+			}
+			f = f.and(c.w.timeBound(bound, at.Format(time.DateOnly)))
 		}
 	}
 	for param, operator := range mentionMinimums {
@@ -25,16 +32,16 @@ func (c *call) mentions(handle string) *problem {
 			f = f.and(term)
 		}
 	}
-	return c.serveSearch(f)
+	return c.serve(c.searchListing(f).about(querySubject("@" + strings.TrimPrefix(handle, "@"))).holding(all.match))
 }
 
 var mentionMinimums = map[string]string{"min_likes": "min_faves", "min_replies": "min_replies", "min_retweets": "min_retweets"}
 
-func (c *call) serveSearch(f filter) *problem {
-	if c.indexDelay > 0 {
-		f = f.and(c.w.inRange(idRange{0, c.w.epoch.floor(c.w.now().Add(-c.indexDelay))}))
+func (c *call) searchListing(f filter) listing {
+	if c.cfg.IndexDelay > 0 {
+		f = f.and(c.w.inRange(idRange{0, c.w.epoch.floor(c.w.now().Add(-c.cfg.IndexDelay))}))
 	}
-	return c.serve(c.ordered(c.w.search(f)).with(TrailingPage | LossyChains))
+	return c.ordered(c.w.search(f)).with(TrailingPage | LossyChains)
 }
 
 // ordered takes anything but "latest" for the default, "popular".
@@ -53,5 +60,5 @@ var searchInputs = map[string]bool{
 }
 
 func (c *call) searchUsers(query string) *problem {
-	return c.serve(userListing(c.endpoint+query, c.w.usersNamed(query)).sized(tweetsPerPage).with(TrailingPage))
+	return c.serveUsers(userListing(c.endpoint+query, c.w.usersNamed(query)).sized(tweetsPerPage).with(TrailingPage))
 }

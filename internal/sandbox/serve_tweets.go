@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"strconv"
 	"time"
 )
 
@@ -23,11 +24,11 @@ func (c *call) tweetInfoBulk() *problem {
 }
 
 func (c *call) userTweets(u ref) *problem {
-	return c.serve(tweetListing(c.scope(u), c.w.timeline(u)))
+	return c.serve(tweetListing(c.scope(u), c.w.timeline(u)).holding(c.w.from(u).match))
 }
 
 func (c *call) comments(p ref) *problem {
-	replies := c.w.everyPost(c.w.reactionsTo(p, reply))
+	replies := c.reactions(p, reply)
 	order := cmp.Or(c.params.Get("order_by"), "Relevance")
 	switch order {
 	case "Recency":
@@ -38,15 +39,26 @@ func (c *call) comments(p ref) *problem {
 	default:
 		return badRequest("order_by must be Relevance, Recency or Likes")
 	}
-	return c.serve(tweetListing(c.scope(p)+order, replies))
+	return c.serve(tweetListing(c.scope(p)+order, replies).about(c.scope(p)).holding(c.reactsTo(p)))
 }
 
 func (c *call) quotes(p ref) *problem {
-	return c.serve(tweetListing(c.scope(p), c.w.everyPost(c.w.reactionsTo(p, quote))).with(EndlessCursors))
+	return c.serve(tweetListing(c.scope(p), c.reactions(p, quote)).holding(c.reactsTo(p)).with(EndlessCursors))
 }
 
+func (c *call) reactions(p ref, k kind) source {
+	return c.w.everyPost(c.w.reactionsTo(p, k)).capped(c.cfg.ReactionCap)
+}
+
+func (c *call) reactsTo(p ref) func(ref) bool {
+	return func(r ref) bool { return c.w.posts[r].parent == p }
+}
+
+// retweetersOf is the subject of both /retweeters and /check-retweet.
+func retweetersOf(p ref) string { return "retweeters " + strconv.Itoa(int(p)) }
+
 func (c *call) retweeters(p ref) *problem {
-	return c.serve(userListing(c.scope(p), c.w.retweeters(p)).sized(retweetersPerPage).with(EndlessCursors))
+	return c.serveUsers(userListing(c.scope(p), c.w.retweeters(p)).about(retweetersOf(p)).sized(retweetersPerPage).with(EndlessCursors))
 }
 
 func (c *call) article(p ref) *problem {

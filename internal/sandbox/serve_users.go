@@ -73,8 +73,14 @@ func (c *call) about(u ref) *problem {
 	return nil
 }
 
-func accountList(list func(*World, ref) source) handler {
-	return withOpenAccount(func(c *call, u ref) *problem { return c.serve(userListing(c.scope(u), list(c.w, u))) })
+func cappedAccountList(list func(*World, ref) source) handler {
+	return withOpenAccount(func(c *call, u ref) *problem {
+		return c.serveUsers(userListing(c.scope(u), list(c.w, u).capped(c.followerCap)))
+	})
+}
+
+func (c *call) verifiedFollowers(u ref) *problem {
+	return c.serveUsers(userListing(c.scope(u), c.w.verifiedFollowers(u)))
 }
 
 func (c *call) usernameToID() *problem { return c.idOf(c.params.Get("user_handle")) }

@@ -15,28 +15,34 @@ import (
 // and is safe for concurrent use.
 type Server struct {
 	*World
-	cfg Config
+	cfg  Config
+	liar *liar
 
 	// state guards the rest. It is never held while waiting or while taking the world's lock.
-	state      sync.Mutex
-	keys       map[string]*keyState
-	quota      int
-	windows    []*window
-	faultState faultState
-	generation uint32
-	counters   counters
+	state       sync.Mutex
+	keys        map[string]*keyState
+	quota       int
+	windows     []*window
+	faultState  faultState
+	generation  uint32
+	forbidden   string
+	followerCap int
+	serving     int // admitted requests that are not yet answered
+	counters    counters
 }
 
 // New generates a world and returns its server.
 func New(cfg Config) *Server {
 	return &Server{
-		World:      newWorld(cfg),
-		cfg:        cfg,
-		keys:       map[string]*keyState{},
-		quota:      cmp.Or(cfg.Quota, ampleQuota),
-		windows:    cfg.Limit.windows(),
-		faultState: faultState{rate: cfg.FaultRate, targets: map[string]bool{}},
-		counters:   newCounters(),
+		World:       newWorld(cfg),
+		cfg:         cfg,
+		liar:        newLiar(cfg),
+		followerCap: cfg.FollowerCap,
+		keys:        map[string]*keyState{},
+		quota:       cmp.Or(cfg.Quota, ampleQuota),
+		windows:     cfg.Limit.windows(),
+		faultState:  faultState{rate: cfg.FaultRate, targets: map[string]bool{}},
+		counters:    newCounters(),
 	}
 }
 
@@ -58,17 +64,22 @@ func (s *Server) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	}
 	c := &call{
 		writer: writer{newEncoder(), s.World}, endpoint: req.Endpoint, params: req.Params,
-		rng: newRandom(s.seed, forRequest, uint64(req.Number)), indexDelay: s.cfg.IndexDelay,
+		rng: newRandom(s.seed, forRequest, uint64(req.Number)), cfg: &s.cfg,
+		lying: lying{liar: s.liar, rng: newRandom(s.seed, forLie, uint64(req.Number))},
 	}
 	defer c.release()
 	if status := s.admit(req, c, rw.Header()); status != http.StatusOK {
+		s.setDate(rw.Header())
 		send(rw, status, c.buf)
 		return
 	}
 	// The answer is made before the wait, so a client that dies meanwhile has still bought it.
 	status, fault := s.answer(req, c)
+	waited := wait(r.Context(), latency)
+	s.served()
+	s.setDate(rw.Header())
 	switch {
-	case !wait(r.Context(), latency):
+	case !waited:
 		rw.WriteHeader(statusClientGone)
 	case fault != noFault:
 		fault.send(rw, c.buf)
@@ -86,7 +97,25 @@ func (s *Server) answer(req Request, c *call) (int, Fault) {
 	defer s.state.Unlock()
 	fault := s.faultState.pick(req, s.cfg.Faults, &c.rng)
 	s.counters.finish(req, status, fault)
+	if fault == noFault && c.lying.delivered() {
+		s.counters.Lies++
+	}
 	return status, fault
+}
+
+// served frees the request's place before its answer leaves, so that a client
+// which keeps to Config.MaxInFlight is never refused.
+func (s *Server) served() {
+	s.state.Lock()
+	defer s.state.Unlock()
+	s.serving--
+}
+
+// setDate keeps a Date that rate headers have set, since their times count from it.
+func (s *Server) setDate(h http.Header) {
+	if h.Get("Date") == "" {
+		h.Set("Date", s.cfg.clock().UTC().Format(http.TimeFormat))
+	}
 }
 
 // explain makes a problem the response's body and returns its status.
@@ -135,4 +164,23 @@ func (s *Server) ExpireCursors() {
 	s.state.Lock()
 	defer s.state.Unlock()
 	s.generation++
+}
+
+// SetFollowerCap changes [Config.FollowerCap].
+func (s *Server) SetFollowerCap(n int) {
+	s.state.Lock()
+	defer s.state.Unlock()
+	s.followerCap = n
+}
+
+// SetDropped leaves an account out of every paged list of accounts, or stops that.
+// Counts, checks and the ground truth still have it. It panics on an unknown handle.
+func (s *Server) SetDropped(handle string, dropped bool) {
+	err := s.editAccount(handle, func(u ref) error {
+		s.users[u].dropped = dropped
+		return nil
+	})
+	if err != nil {
+		panic(err)
+	}
 }

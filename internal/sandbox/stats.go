@@ -22,6 +22,8 @@ type Stats struct {
 	Repeated int
 	// Faults counts requests that were made to fail.
 	Faults int
+	// Lies counts the pages that told a [Lie].
+	Lies int
 	// Refused counts 429s.
 	Refused int
 	// Denied counts 401s and 403s.

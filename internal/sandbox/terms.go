@@ -13,8 +13,7 @@ func (w *World) operator(name, value string) (filter, bool) {
 	case "from":
 		return w.from(w.byHandle(value)), true
 	case "to":
-		u := w.byHandle(value)
-		return w.mentioning(u).and(matching(func(p ref) bool { return w.addressee(p) == u })), true
+		return w.to(w.byHandle(value)), true
 	case "since", "until":
 		return w.timeBound(name, value), true
 	case "lang":
@@ -26,8 +25,14 @@ func (w *World) operator(name, value string) (filter, bool) {
 	case "min_retweets":
 		return atLeast(value, func(p ref) int64 { return int64(len(w.reactionsTo(p, retweet))) }), true
 	case "conversation_id":
-		id := parseID(value)
-		return matching(func(p ref) bool { return w.conversation(p) == id }), true
+		return w.inConversation(parseID(value)), true
+	case "quoted_tweet_id":
+		return w.quoting(w.everPosted(parseID(value))), true
+	case "list":
+		if parseID(value) != ListID {
+			return nothing(), true
+		}
+		return w.onList(), true
 	case "filter":
 		return w.category(value)
 	}
@@ -60,6 +65,42 @@ func (w *World) mentioning(u ref) filter {
 		return nothing()
 	}
 	return w.among(w.relations(u).mentions)
+}
+
+// mentionedByOthers is what /mentions shows. A search for @u also finds u's own tweets.
+func (w *World) mentionedByOthers(u ref) filter { return w.mentioning(u).and(w.from(u).not()) }
+
+// to matches replies to u, its own included.
+func (w *World) to(u ref) filter {
+	return w.mentioning(u).or(w.from(u)).and(matching(func(p ref) bool {
+		return w.posts[p].kind == reply && w.posts[w.posts[p].parent].author == u
+	}))
+}
+
+func (w *World) quoting(p ref) filter {
+	if p == none {
+		return nothing()
+	}
+	return w.among(w.reactionsTo(p, quote))
+}
+
+// inConversation matches the tweet that began a conversation, and all replies below it.
+func (w *World) inConversation(id int64) filter {
+	root := w.everPosted(id)
+	if root == none || w.posts[root].kind == reply {
+		return nothing()
+	}
+	tree := index{root}
+	for _, p := range w.deletedReplies {
+		if w.conversation(p) == id {
+			tree = append(tree, p)
+		}
+	}
+	for i := 0; i < len(tree); i++ {
+		tree = append(tree, w.reactionsTo(tree[i], reply)...)
+	}
+	w.sortIndex(tree)
+	return w.among(tree)
 }
 
 func (w *World) among(x index) filter {

@@ -62,11 +62,15 @@ func (w *World) repliesTo(p, parent ref) bool {
 	return w.posts[p].kind == reply && w.posts[p].parent == parent
 }
 
-// listPosts merges the timelines of the list's members.
-func (w *World) listPosts() source {
-	var indexes []index
+// onList matches what the timelines of the list's members show.
+func (w *World) onList() filter {
+	f := nothing()
+	f.match = func(p ref) bool { return w.onTimelines(p) && w.list.members.has(w.posts[p].author) }
 	for _, m := range w.list.members {
-		indexes = append(indexes, w.users[m.user].posts)
+		f.within = append(f.within, w.users[m.user].posts)
 	}
-	return w.newestFirst(indexes, allIDs, w.onTimelines)
+	return f
 }
+
+// listPosts merges the timelines of the list's members.
+func (w *World) listPosts() source { return w.newestFirst(w.onList().within, allIDs, w.onTimelines) }

@@ -51,9 +51,9 @@ func (w *World) Search(query string, since, until time.Time) []Tweet {
 	return w.tweetsOf(func() source { return w.search(w.compile(lexQuery(query)).and(w.during(since, until))) })
 }
 
-// Mentions returns the tweets that mention or reply to an account, within bounds as for Search.
+// Mentions returns others' tweets that mention or reply to an account, within bounds as for Search.
 func (w *World) Mentions(handle string, since, until time.Time) []Tweet {
-	return w.tweetsOf(func() source { return w.search(w.mentioning(w.byHandle(handle)).and(w.during(since, until))) })
+	return w.tweetsOf(func() source { return w.search(w.mentionedByOthers(w.byHandle(handle)).and(w.during(since, until))) })
 }
 
 // OwnTweets returns all that an account has posted, retweets included.

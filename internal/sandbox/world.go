@@ -16,8 +16,10 @@ type World struct {
 	without Quirk
 	epoch   epoch
 	end     time.Time     // of the generated history
-	lead    time.Duration // by which end was ahead of the clock
+	offset  time.Duration // of the world's now from the process's clock
 	vocab   *vocabulary
+
+	cursorKey string // what comes before the cursor in an answer
 
 	users      []account
 	firstCrowd ref // named accounts come before the crowd, and added ones after it
@@ -26,17 +28,18 @@ type World struct {
 	named      map[string]ref // by lower-case handle; the crowd's handles are derived
 	lastJoin   int64
 
-	posts     []post
-	sorted    bool // false while history is generated in bulk
-	all       index
-	topics    []topic
-	byWord    map[string]*index
-	written   index // posts whose text was given, not derived
-	texts     map[ref]string
-	reactions map[ref]*reactions
-	counts    map[ref]Counts
-	blankTill map[ref]time.Time
-	strays    map[ref]ref // another author's post that a timeline shows after this one
+	posts          []post
+	sorted         bool // false while history is generated in bulk
+	all            index
+	topics         []topic
+	byWord         map[string]*index
+	written        index // posts whose text was given, not derived
+	deletedReplies []ref // which their parents' reactions no longer list
+	texts          map[ref]string
+	reactions      map[ref]*reactions
+	counts         map[ref]Counts
+	blankTill      map[ref]time.Time
+	strays         map[ref]ref // another author's post that a timeline shows after this one
 
 	list             struct{ members, followers roster }
 	community        struct{ members roster }
@@ -60,8 +63,8 @@ func (w *World) oneIn(n int, p purpose, r ref) bool {
 
 func (w *World) has(q Quirk) bool { return w.without&q == 0 }
 
-// now is the clock, moved forward if the history would otherwise lie in the future.
-func (w *World) now() time.Time { return time.Now().Add(w.lead) }
+// now is the server's clock, moved forward if the history would otherwise lie in the future.
+func (w *World) now() time.Time { return time.Now().Add(w.offset) }
 
 // reading runs f under the read lock.
 func reading[T any](w *World, f func() T) T {
