@@ -29,7 +29,7 @@ type key struct {
 
 	startLeft  int // answers still needed before the pace leaves startRate
 	sent       int64
-	inFlight   int64
+	inFlight   inFlight
 	probe      int64 // the one request sent to see whether a quota is back
 	probeUntil time.Time
 	dropped    bool
@@ -82,7 +82,7 @@ func (k *key) delay(now time.Time, part float64) time.Duration {
 			continue
 		}
 		wait = max(wait, k.probeUntil.Sub(now))
-		if k.inFlight > 0 {
+		if k.inFlight.count > 0 {
 			wait = max(wait, q.reset.Sub(now))
 		}
 	}
@@ -93,7 +93,7 @@ func (k *key) delay(now time.Time, part float64) time.Duration {
 func (k *key) send(now time.Time) int64 {
 	k.pacer.take(now)
 	k.sent++
-	k.inFlight++
+	k.inFlight.count++
 	for _, q := range k.announced.quotas {
 		if q.left > 0 {
 			q.left--
@@ -106,7 +106,7 @@ func (k *key) send(now time.Time) int64 {
 
 // observe learns from the answer to a request.
 func (k *key) observe(now time.Time, p Permit, a Answer) {
-	k.inFlight--
+	k.inFlight.done(now, p.keyLevel, a)
 	readings := a.readings()
 	k.announced.learn(a.policies(), readings)
 	if a.Throttled() {
@@ -154,7 +154,7 @@ func (k *key) observeReading(now time.Time, p Permit, r reading) {
 		}
 		return
 	}
-	unseen := max(k.sent-p.seq, k.inFlight)
+	unseen := max(k.sent-p.seq, k.inFlight.count)
 	next := quotaCount{
 		left: max(0, r.remaining-unseen), reset: now.Add(r.reset), spent: r.remaining == 0,
 		seq: p.seq, lastSent: k.sent,

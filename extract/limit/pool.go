@@ -1,8 +1,8 @@
 // Package limit paces requests for a set of API keys.
 //
 // It starts from a configured rate, follows the rate headers of a server that sends them, backs
-// off on 429, and shares each key's rate with other processes through a [Scheduler]. It never sees a
-// key itself, only an opaque id.
+// off on 429, finds a limit on requests in flight, and shares each key's rate with other processes
+// through a [Scheduler]. It never sees a key itself, only an opaque id.
 package limit
 
 import (
@@ -34,6 +34,8 @@ type Pool struct {
 
 	mu   sync.Mutex
 	keys []*key
+	// A server may limit the requests in flight for each key, or for all of them together.
+	inFlight inFlight
 }
 
 // Permit allows one request, to be sent at once and then reported with [Pool.Done].
@@ -42,6 +44,8 @@ type Permit struct {
 	seq       int64
 	at        time.Time
 	forOneKey bool
+	// How many were in flight with it, itself included.
+	keyLevel, poolLevel int64
 }
 
 // New returns a Pool, which owns the Scheduler from then on.
@@ -71,7 +75,11 @@ func (p *Pool) AcquireKey(ctx context.Context, index int) (Permit, error) {
 
 // Done reports how a permitted request ended.
 func (p *Pool) Done(permit Permit, answer Answer) {
-	p.update(func() { p.keys[permit.Key].observe(time.Now(), permit, answer) })
+	p.update(func() {
+		now := time.Now()
+		p.keys[permit.Key].observe(now, permit, answer)
+		p.inFlight.done(now, permit.poolLevel, answer)
+	})
 }
 
 // Drop takes a key out of use for good.
@@ -124,8 +132,10 @@ func (p *Pool) acquire(ctx context.Context, want int, admit func() error) (Permi
 	p.booker.take(index)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	now := time.Now()
-	return Permit{Key: index, seq: p.keys[index].send(now), at: now, forOneKey: want != anyKey}, nil
+	k, now := p.keys[index], time.Now()
+	seq := k.send(now)
+	p.inFlight.count++
+	return Permit{Key: index, seq: seq, at: now, forOneKey: want != anyKey, keyLevel: k.inFlight.count, poolLevel: p.inFlight.count}, nil
 }
 
 func (p *Pool) await(ctx context.Context, want int) (int, error) {
@@ -192,7 +202,11 @@ func (p *Pool) status(index int) status {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	k, now := p.keys[index], time.Now()
-	return status{k.dropped, k.blocked(), k.delay(now, p.booker.part()), k.rate(now)}
+	delay := k.delay(now, p.booker.part())
+	if k.inFlight.full() || p.inFlight.full() {
+		delay = LongWait // The next answer ends the wait.
+	}
+	return status{k.dropped, k.blocked(), delay, k.rate(now)}
 }
 
 // LongWait is the longest that a run waits when a server asks it to. Beyond that it pauses.

@@ -69,6 +69,10 @@ type server struct {
 	keys              []scheme
 	random            *rand.Rand
 	accepted, refused int
+
+	maxInFlight int // over all keys unless perKey is set; 0 is no limit
+	perKey      bool
+	inFlight    [2]int
 }
 
 func newServer(keys ...scheme) *server {
@@ -82,12 +86,25 @@ func (s *server) serve(key int) Answer {
 	s.mu.Unlock()
 	time.Sleep(jitter)
 	s.mu.Lock()
-	a := s.keys[key](time.Now())
+	a, group := answer(429), 0
+	if s.perKey {
+		group = key
+	}
+	if s.maxInFlight == 0 || s.inFlight[group] < s.maxInFlight {
+		a = s.keys[key](time.Now())
+	}
 	if a.Throttled() {
 		s.refused++
 		latency = jitter
 	} else {
 		s.accepted++
+		s.inFlight[group]++
+		// The place is free while the answer is still on its way.
+		time.AfterFunc(latency-jitter, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.inFlight[group]--
+		})
 	}
 	s.mu.Unlock()
 	time.Sleep(latency)
