@@ -205,7 +205,7 @@ func (r *run) sumUp() error {
 
 // warnOfQuota says if the recent pace would use the keys up before their plan ends.
 func (r *run) warnOfQuota() error {
-	remaining, known := r.api.Remaining()
+	remaining, known := r.api.FinalRemaining(r.ctx)
 	if !known {
 		return nil
 	}

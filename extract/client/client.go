@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sorsa-etl/extract/limit"
@@ -43,10 +44,13 @@ type Client struct {
 	scrub     scrubber
 	pool      *limit.Pool
 	health    *health
+	checks    []*usageCheck // for each key
 
 	// Requests in flight run under this context instead of their caller's.
 	sendCtx context.Context
 	abort   context.CancelCauseFunc
+
+	clockNamed atomic.Bool
 
 	mu      sync.Mutex
 	notices []string
@@ -78,6 +82,9 @@ func New(o Options) (*Client, error) {
 		scrub:     newScrubber(o.Keys),
 		health:    newHealth(),
 		latency:   assumedLatency,
+	}
+	for range o.Keys {
+		c.checks = append(c.checks, &usageCheck{turn: make(chan struct{}, 1)})
 	}
 	if c.transport == nil {
 		c.transport = newTransport(base)

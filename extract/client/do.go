@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -41,7 +42,8 @@ type Budget interface {
 type Call struct {
 	Request Request
 	Budget  Budget
-	// Accept checks a successful body. An error means that it is broken, and it is asked for again.
+	// Accept checks a successful body. An error means that it is broken, and it is asked
+	// for again, unless the same data has now come twice.
 	Accept func(body []byte) error
 	// Discard gets every answer other than a 429 that Do does not return.
 	Discard func(Response)
@@ -71,8 +73,8 @@ func (c *Client) Do(ctx context.Context, call Call) (Response, error) {
 		if err != nil {
 			return Response{}, err
 		}
-		a := c.attempt(call, req, permit)
-		c.health.record(a, trial, tries.total == 0 && !call.OneTry)
+		a := c.attempt(ctx, call, req, permit)
+		c.recordHealth(ctx, a, trial, tries)
 		if a.outcome == final {
 			return a.response, a.err
 		}
@@ -80,6 +82,20 @@ func (c *Client) Do(ctx context.Context, call Call) (Response, error) {
 			return Response{}, err
 		}
 	}
+}
+
+// recordHealth tells the outage watch how an attempt ended. After a failed trial it first
+// asks the usage endpoint, until that has answered once.
+func (c *Client) recordHealth(ctx context.Context, a attempt, trial bool, tries *retries) {
+	r := result{attempt: a, trial: trial, first: tries.total == 0, expected: tries.oneTry}
+	if trial && a.outcome == failed && !r.expected && c.health.needsUsage() {
+		start := time.Now()
+		up, err := c.usageAnswers(ctx)
+		// Without an answer either way, this trial proves nothing. The next wait returns the error.
+		r.usageAnswered, r.expected = up, err != nil
+		r.took += time.Since(start)
+	}
+	c.health.record(r)
 }
 
 var errNoBudget = errors.New("the budget has no room")
@@ -123,24 +139,27 @@ type attempt struct {
 	err      error
 	wait     time.Duration // the least delay before a retry
 	took     time.Duration // is taken off the backoff, since a slow failure has already spaced the tries
+	// unreadable is a whole body that Accept refused, and that does not look like overload.
+	unreadable []byte
 }
 
-func (c *Client) attempt(call Call, req *http.Request, permit limit.Permit) attempt {
+func (c *Client) attempt(ctx context.Context, call Call, req *http.Request, permit limit.Permit) attempt {
 	start := time.Now()
 	x := c.send(c.sendCtx, req, permit, requestTimeout)
-	took := time.Since(start)
-	c.log.Debug("request", "path", call.Request.Path, "key", x.key+1, "status", x.Status, "took", took)
+	c.log.Debug("request", "path", call.Request.Path, "key", x.key+1, "status", x.Status, "took", time.Since(start))
 	if x.unsent || x.Throttled() && x.Announces() {
 		call.Budget.Refund()
+	} else {
+		c.keys.countPaid(x)
 	}
 	if x.Throttled() {
 		return attempt{outcome: throttled, wait: throttleDelay(x)}
 	}
 	response := c.response(x)
-	a := c.classify(x, response, call.Accept)
-	a.took = took
+	a := c.classify(ctx, x, response, call.Accept)
+	a.took = time.Since(start)
 	if a.outcome == final {
-		c.noteLatency(took)
+		c.noteLatency(a.took)
 	}
 	if a.err != nil && x.Status != 0 && call.Discard != nil {
 		call.Discard(response)
@@ -148,7 +167,7 @@ func (c *Client) attempt(call Call, req *http.Request, permit limit.Permit) atte
 	return a
 }
 
-func (c *Client) classify(x exchange, response Response, accept func([]byte) error) attempt {
+func (c *Client) classify(ctx context.Context, x exchange, response Response, accept func([]byte) error) attempt {
 	switch {
 	case errors.Is(x.err, ErrAborted), errors.Is(x.err, ErrTooLarge):
 		return attempt{outcome: final, err: x.err}
@@ -157,15 +176,32 @@ func (c *Client) classify(x exchange, response Response, accept func([]byte) err
 		return attempt{outcome: failed, err: c.failure(x), wait: wait}
 	case x.state() != live:
 		return attempt{outcome: keyLost, err: c.failure(x)}
+	case x.Status == http.StatusForbidden:
+		return c.judgeForbidden(ctx, x)
 	case !x.succeeded():
 		return attempt{outcome: final, err: c.statusError(x)}
 	}
 	if accept != nil {
 		if err := accept(response.Body); err != nil {
-			return attempt{outcome: failed, err: fmt.Errorf("unusable response: %s", c.scrub.line(err.Error()))}
+			a := attempt{outcome: failed, err: fmt.Errorf("unusable response: %s", c.scrub.line(err.Error()))}
+			if !looksLikeOverload(response.Body) {
+				a.unreadable = response.Body
+			}
+			return a
 		}
 	}
 	return attempt{outcome: final, response: response}
+}
+
+// looksLikeOverload reports whether a body is not JSON, or holds at most a message.
+func looksLikeOverload(body []byte) bool {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(body, &fields) != nil {
+		return !json.Valid(body)
+	}
+	delete(fields, "message")
+	delete(fields, "error")
+	return len(fields) == 0
 }
 
 type unlimited struct{}

@@ -12,14 +12,17 @@ import (
 const (
 	// suspectCalls is how many different calls must fail, with no answer between, to suggest an outage.
 	suspectCalls = 5
-	// maxTrials is how many trials must then fail to confirm it.
+	// maxTrials is how many trials must then fail to settle it.
 	maxTrials = 8
-	// trialTime confirms it sooner when each trial is slow to fail.
+	// trialTime settles it sooner when each trial is slow to fail.
 	trialTime = 2 * time.Minute
+	// outageCalls is how many different calls must fail for an outage while the usage endpoint answers.
+	outageCalls = 20
 )
 
 // health keeps an outage from being paid for once for each target. While one is suspected,
 // attempts are sent one at a time, as trials, until one is answered or too many have failed.
+// Then the API is down, unless the usage endpoint answers and only a few calls are failing.
 //
 // Only a call's first failure is counted, so one bad target's retries cannot look like an outage.
 type health struct {
@@ -32,6 +35,8 @@ type health struct {
 	suspectAt  time.Time
 	trials     int
 	trialOut   bool
+	usageUp    bool // the usage endpoint has answered during the trials
+	fewTargets bool // the trials have ended, and only a few targets are at fault
 	nextTrial  time.Time
 	delays     *backoff.ExponentialBackOff
 	down       *Pause
@@ -97,35 +102,72 @@ func (h *health) delay() (time.Duration, error) {
 	}
 }
 
-// record takes in how an attempt ended; first says that its call had not failed before.
-func (h *health) record(a attempt, trial, first bool) {
+// result is an attempt with what decides its weight as a sign of an outage.
+type result struct {
+	attempt
+	trial         bool
+	first         bool // its call had not failed before
+	expected      bool // a failure is no sign at all
+	usageAnswered bool
+}
+
+func (h *health) record(r result) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	defer h.wake()
-	if trial {
+	if r.trial {
 		h.trialOut = false
 	}
-	switch {
-	case a.outcome == final && !errors.Is(a.err, ErrAborted):
-		h.failing, h.answeredAt = 0, time.Now()
-	case a.outcome != failed:
-	case trial && h.failing >= suspectCalls:
-		h.failTrial(a)
-	case first:
+	if r.outcome == final && !errors.Is(r.err, ErrAborted) {
+		h.failing, h.answeredAt, h.fewTargets = 0, time.Now(), false
+	}
+	if r.outcome != failed || r.expected {
+		return
+	}
+	suspected := h.failing >= suspectCalls
+	if r.first {
 		h.failing++
-		if h.failing == suspectCalls {
-			h.suspectAt, h.trials = time.Now(), 0
-			h.delays.Reset()
-		}
+	}
+	switch {
+	case suspected && r.trial:
+		h.failTrial(r)
+	case !suspected && h.failing == suspectCalls:
+		h.suspectAt, h.trials, h.usageUp = time.Now(), 0, false
+		h.delays.Reset()
 	}
 }
 
-func (h *health) failTrial(a attempt) {
+func (h *health) failTrial(r result) {
 	h.trials++
-	h.nextTrial = time.Now().Add(h.delays.NextBackOff() - a.took)
-	if h.trials >= maxTrials || h.trials > 1 && time.Since(h.suspectAt) > trialTime {
-		h.down = apiDown(a)
+	h.usageUp = h.usageUp || r.usageAnswered
+	settled := h.trials >= maxTrials || h.trials > 1 && time.Since(h.suspectAt) > trialTime
+	h.fewTargets = settled && h.usageUp && h.failing < outageCalls
+	switch {
+	case !settled:
+		h.nextTrial = time.Now().Add(h.delays.NextBackOff() - r.took)
+	case !h.fewTargets:
+		h.down = apiDown(r.attempt)
 	}
+}
+
+// needsUsage reports whether the usage endpoint's answer could change how the trials end.
+func (h *health) needsUsage() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return !h.usageUp && h.failing >= suspectCalls && h.failing < outageCalls
+}
+
+// blamesTargets reports whether the trials have shown that the failing calls need not be tried further.
+func (h *health) blamesTargets() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.fewTargets
+}
+
+func (h *health) isDown() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.down != nil
 }
 
 // declareDown stops every call from now on, and returns the reason.

@@ -47,6 +47,8 @@ type keyInfo struct {
 	why       string // the API's reason, if the key is not live
 	remaining int64
 	known     bool // whether remaining has a value
+	announced bool // the answers to paid requests say what remains
+	estimated bool // they do not, and some were sent since the usage endpoint last said
 }
 
 // keyring holds the keys, by position.
@@ -66,6 +68,12 @@ func (r *keyring) firstLive() int {
 	return max(0, slices.IndexFunc(r.infos, func(a keyInfo) bool { return a.state == live }))
 }
 
+func (r *keyring) isLive(index int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.infos[index].state == live
+}
+
 // drop reports whether the key was live until now.
 func (r *keyring) drop(index int, s keyState, why string) bool {
 	r.mu.Lock()
@@ -77,13 +85,47 @@ func (r *keyring) drop(index int, s keyState, why string) bool {
 	return true
 }
 
-// setRemaining only lowers the count, because answers arrive out of order, unless n is fresh from the usage endpoint.
-func (r *keyring) setRemaining(index int, n int64, fresh bool) {
+// countPaid takes a paid request off its key: by the answer's own figure, or else as an estimate.
+func (r *keyring) countPaid(x exchange) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if a := &r.infos[index]; a.state == live && (fresh || !a.known || n < a.remaining) {
+	a := &r.infos[x.key]
+	n, err := strconv.ParseInt(x.Header.Get("X-Requests-Available"), 10, 64)
+	switch {
+	case a.state != live:
+	case err == nil:
+		a.lower(n)
+		a.announced, a.estimated = true, false
+	case !a.announced:
+		a.remaining, a.estimated = max(0, a.remaining-1), true
+	}
+}
+
+// setUsage takes in the usage endpoint's figure. It is exact if no paid request was in flight.
+func (r *keyring) setUsage(index int, n int64, exact bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	a := &r.infos[index]
+	switch {
+	case a.state != live:
+	case exact:
+		a.remaining, a.known, a.estimated = n, true, false
+	default:
+		a.lower(n)
+	}
+}
+
+// lower never raises the count, because answers arrive out of order.
+func (a *keyInfo) lower(n int64) {
+	if !a.known || n < a.remaining {
 		a.remaining, a.known = max(0, n), true
 	}
+}
+
+func (r *keyring) anyEstimated() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.ContainsFunc(r.infos, func(a keyInfo) bool { return a.estimated })
 }
 
 // refusal returns an error if every key was refused.
@@ -97,6 +139,7 @@ func (r *keyring) refusal() error {
 }
 
 // Remaining returns the latest known quota over the live keys, and whether all of it is known.
+// It may be an estimate; see [Client.FinalRemaining].
 func (c *Client) Remaining() (int64, bool) {
 	c.keys.mu.Lock()
 	defer c.keys.mu.Unlock()
@@ -110,15 +153,14 @@ func (c *Client) Remaining() (int64, bool) {
 	return total, true
 }
 
-// checkKey notes what an answer says about its key, and drops one that is spent or refused.
+// checkKey drops a key that an answer calls spent or refused.
 func (c *Client) checkKey(x exchange) {
-	if n, err := strconv.ParseInt(x.Header.Get("X-Requests-Available"), 10, 64); err == nil {
-		c.keys.setRemaining(x.key, n, false)
+	if s := x.state(); s != live {
+		c.dropKey(x, s)
 	}
-	s := x.state()
-	if s == live {
-		return
-	}
+}
+
+func (c *Client) dropKey(x exchange, s keyState) {
 	why := c.statusError(x).Error()
 	first := c.keys.drop(x.key, s, why)
 	c.pool.Drop(x.key)

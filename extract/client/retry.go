@@ -1,10 +1,11 @@
 package client
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -21,11 +22,20 @@ const (
 
 // retries is one call's record of faults.
 type retries struct {
-	delays  *backoff.ExponentialBackOff
-	oneTry  bool
-	total   int  // faults so far
-	used    int  // of maxTries
-	renewed bool // the tries were renewed once, after an outage
+	delays     *backoff.ExponentialBackOff
+	oneTry     bool
+	total      int                 // faults so far
+	used       int                 // of maxTries
+	renewed    bool                // the tries were renewed once, after an outage
+	unreadable [][sha256.Size]byte // the hashes of such bodies so far
+}
+
+// repeats notes an unreadable body, and reports whether it has come before.
+func (r *retries) repeats(body []byte) bool {
+	hash := sha256.Sum256(body)
+	seen := slices.Contains(r.unreadable, hash)
+	r.unreadable = append(r.unreadable, hash)
+	return seen
 }
 
 func newBackoff(first, longest time.Duration) *backoff.ExponentialBackOff {
@@ -46,6 +56,9 @@ func (c *Client) beforeRetry(ctx context.Context, r *retries, a attempt, trial b
 		return sleep(ctx, a.wait)
 	}
 	r.total++
+	if a.unreadable != nil && r.repeats(a.unreadable) {
+		return gaveUp(r.total, a.err)
+	}
 	switch {
 	case trial: // A trial tests the API, so it does not use up a try of the call that made it.
 	case errors.Is(a.err, errTimeout):
@@ -53,7 +66,8 @@ func (c *Client) beforeRetry(ctx context.Context, r *retries, a attempt, trial b
 	default:
 		r.used++
 	}
-	if r.oneTry || r.used >= maxTries || a.wait > limit.LongWait {
+	blamed := trial && r.total > 1 && c.health.blamesTargets()
+	if r.oneTry || blamed || r.used >= maxTries || a.wait > limit.LongWait {
 		return c.giveUp(ctx, r, a)
 	}
 	return sleep(ctx, max(a.wait, r.delays.NextBackOff()-a.took))
@@ -87,12 +101,11 @@ func gaveUp(tries int, last error) error {
 func (c *Client) awaitAPI(ctx context.Context) (up bool, checks int, err error) {
 	start, delays := time.Now(), newBackoff(500*time.Millisecond, 3*time.Second)
 	for checks = 1; ; checks++ {
-		x, err := c.askUsage(ctx, c.keys.firstLive())
-		if errors.Is(err, limit.ErrNoKeys) || ctx.Err() != nil {
-			return false, checks, cmp.Or(context.Cause(ctx), c.explain(err))
+		up, err = c.usageAnswers(ctx)
+		if err != nil {
+			return false, checks, err
 		}
-		// An error here means that the server told the key to wait, which also shows that it is up.
-		up = err != nil || !x.faulty() || c.health.answeredSince(start)
+		up = up || c.health.answeredSince(start)
 		if up || checks == statusChecks {
 			return up, checks, nil
 		}

@@ -56,6 +56,7 @@ func (c *Client) send(ctx context.Context, template *http.Request, permit limit.
 	defer cancel()
 	req := template.Clone(trackWrite(ctx))
 	req.Header.Set("ApiKey", c.keys.secret(permit.Key))
+	sent := time.Now()
 	answer, err := c.roundTrip(req)
 
 	x := exchange{Answer: answer, key: permit.Key, unsent: neverSent(err)}
@@ -69,6 +70,7 @@ func (c *Client) send(ctx context.Context, template *http.Request, permit limit.
 	default:
 		x.err = errors.New(c.scrub.line(err.Error())) // It can quote a malformed answer.
 	}
+	c.checkClock(x, sent)
 	c.checkKey(x)
 	c.pool.Done(permit, answer)
 	return x
@@ -137,12 +139,6 @@ func (c *Client) response(x exchange) Response {
 		return Response{Status: x.Status, Body: c.scrub.data(x.Body), Date: x.date()}
 	}
 	return Response{Status: x.Status, Body: c.scrub.all(x.Body), Date: x.date()}
-}
-
-// date is zero if the header is missing or malformed.
-func (x exchange) date() time.Time {
-	at, _ := http.ParseTime(x.Header.Get("Date"))
-	return at
 }
 
 func (c *Client) statusError(x exchange) *StatusError {

@@ -25,7 +25,22 @@ type Usage struct {
 
 // Usage asks the free usage endpoint about each live key, once, and sums the answers. A spent key
 // counts as 0. If every key is refused, the error wraps [ErrKeyRefused].
-func (c *Client) Usage(ctx context.Context) (Usage, error) {
+func (c *Client) Usage(ctx context.Context) (Usage, error) { return c.usage(ctx, false) }
+
+// FinalRemaining returns the true quota once all calls have ended, and whether it is known.
+// Where the answers did not carry it, it asks the free usage endpoint.
+func (c *Client) FinalRemaining(ctx context.Context) (int64, bool) {
+	if c.keys.anyEstimated() && !c.health.isDown() {
+		_, _ = c.usage(ctx, true) // A key that gives no answer stays estimated.
+	}
+	if c.keys.anyEstimated() {
+		return 0, false
+	}
+	return c.Remaining()
+}
+
+// usage is Usage; idle says that no paid request is in flight.
+func (c *Client) usage(ctx context.Context, idle bool) (Usage, error) {
 	ctx, done := c.untilAborted(ctx)
 	defer done()
 	ctx, cancel := context.WithTimeoutCause(ctx, usageTimeout, errTimeout)
@@ -34,7 +49,7 @@ func (c *Client) Usage(ctx context.Context) (Usage, error) {
 	var group errgroup.Group
 	for i := range each {
 		group.Go(func() (err error) {
-			each[i], err = c.keyUsage(ctx, i)
+			each[i], err = c.keyUsage(ctx, i, idle)
 			return err
 		})
 	}
@@ -55,7 +70,7 @@ func sumUsage(each []Usage) Usage {
 	return total
 }
 
-func (c *Client) keyUsage(ctx context.Context, index int) (Usage, error) {
+func (c *Client) keyUsage(ctx context.Context, index int, idle bool) (Usage, error) {
 	x, err := c.askUsage(ctx, index)
 	switch {
 	case errors.Is(err, limit.ErrNoKeys) || x.state() != live:
@@ -67,7 +82,7 @@ func (c *Client) keyUsage(ctx context.Context, index int) (Usage, error) {
 	}
 	usage, err := parseUsage(x.Body)
 	if err == nil {
-		c.keys.setRemaining(index, usage.Remaining, true)
+		c.keys.setUsage(index, usage.Remaining, idle)
 	}
 	return usage, err
 }
