@@ -57,8 +57,9 @@ func (c *Client) usageAnswers(ctx context.Context) (bool, error) {
 	case errors.Is(err, limit.ErrNoKeys):
 		return false, c.explain(err)
 	}
-	// Any other error means that the server told the key to wait, which also shows that it is up.
-	return err != nil || !x.faulty(), nil
+	// A server that has told the key to wait is up too.
+	_, toldToWait := errors.AsType[*limit.BlockedError](err)
+	return toldToWait || !x.faulty(), nil
 }
 
 // judgeForbidden settles a 403 in unknown words. It is the key's if the usage endpoint is

@@ -64,7 +64,7 @@ func (e *evidence) served(level int64) {
 	}
 	// Each probe that meets no 429 brings the next one sooner.
 	e.answers++
-	if e.answers >= answersPerProbe>>e.extra {
+	if e.answers >= answersPerProbe>>(2*e.extra) {
 		e.extra, e.answers = e.extra+1, 0
 	}
 }

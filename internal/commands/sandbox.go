@@ -78,7 +78,7 @@ func sandboxConfig(c *cli.Context) (sandbox.Config, error) {
 		return config, pipeline.Usagef("no figure can be negative")
 	}
 	if !isShare(config.FaultRate) || !isShare(config.LieRate) {
-		return config, pipeline.Usagef("--fault-rate and --lie-rate take a share from 0 to 1, such as 0.03")
+		return config, pipeline.Usagef("--fault-rate and --lie-rate take a share of at least 0 and at most 1, such as 0.03")
 	}
 	err := errors.Join(
 		eachSized(c, "topic", func(word string, n int) {

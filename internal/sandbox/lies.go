@@ -19,9 +19,8 @@ type Lie int
 
 // The lies.
 const (
-	noLie Lie = iota
 	// EmptyEnd has no items and an end marker.
-	EmptyEnd
+	EmptyEnd Lie = iota + 1
 	// MissingCursor has the right items, and an end marker although more follow.
 	MissingCursor
 	// OldTweet adds a real tweet to a page of tweets: the one nearest to 400 days old,
