@@ -2,6 +2,17 @@ BINARY  := bin/sorsa-etl
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X main.version=$(VERSION)
 PREFIX  ?= /usr/local
+# Only bash expands the ~ in PREFIX=~/.local.
+override PREFIX := $(patsubst ~/%,$(HOME)/%,$(patsubst ~,$(HOME),$(PREFIX)))
+
+# DuckDB links to the C++ runtime, whose unversioned name comes only with g++. Without it,
+# the linker gets that name in a folder of ours. The compiler gives a path if it finds a file.
+find_library = $(filter /%,$(shell $(or $(shell go env CC),cc) -print-file-name=$(1) 2>/dev/null))
+CXX_RUNTIME := $(if $(call find_library,libstdc++.so),,$(call find_library,libstdc++.so.6))
+ifneq ($(CXX_RUNTIME),)
+$(shell mkdir -p bin/lib && ln -sf '$(CXX_RUNTIME)' bin/lib/libstdc++.so)
+export LIBRARY_PATH := $(CURDIR)/bin/lib$(if $(LIBRARY_PATH),:$(LIBRARY_PATH))
+endif
 
 # Linters and the servers of the integration tests are installed here.
 TOOLS         ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sorsa-etl-tools
