@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -58,6 +59,18 @@ func suitAnyStore(o *s3.Options) {
 	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	// S3 answers 409 to overlapping conditional writes, and asks for a retry.
 	o.Retryer = retry.AddWithErrorCodes(o.Retryer, codeOverlap)
+	o.HTTPSignerV4 = encodingUnsigned{o.HTTPSignerV4}
+}
+
+// encodingUnsigned leaves Accept-Encoding out of the signature. Google's front end
+// and some proxies change that header before the signature is checked.
+type encodingUnsigned struct{ s3.HTTPSignerV4 }
+
+func (s encodingUnsigned) SignHTTP(ctx context.Context, credentials aws.Credentials, r *http.Request, payloadHash, service, region string, at time.Time, options ...func(*v4.SignerOptions)) error {
+	r.Header.Del("Accept-Encoding")
+	// Without it, net/http would ask for gzip and unpack the answer.
+	defer r.Header.Set("Accept-Encoding", "identity")
+	return s.HTTPSignerV4.SignHTTP(ctx, credentials, r, payloadHash, service, region, at, options...)
 }
 
 func (s *s3Store) list(ctx context.Context) (map[string]string, error) {
