@@ -28,6 +28,8 @@ type build struct {
 	fromOldFile bool
 	amends      []func(*merge.Tx) error
 	published   publish.Manifest
+	// extraMemory grows with each try that runs out of it.
+	extraMemory int64
 }
 
 var errUsersObjects = errors.New("carry over your own tables and views")
@@ -64,25 +66,42 @@ func (b *build) replaceFile(ctx context.Context) (err error) {
 }
 
 // makeFile starts afresh, with the objects that users made in the old file or without.
+// It takes a new engine for each try, since a checkpoint that lacks memory ends one.
 func (b *build) makeFile(ctx context.Context, path string, withOld bool) error {
+	for {
+		engine, err := duck.Start(b.Folder.temp())
+		if err != nil {
+			return err
+		}
+		err = engine.Memory.Reserve(b.extraMemory)
+		limit := engine.Memory.Limit()
+		if err == nil {
+			err = b.tryFile(ctx, &Store{Engine: engine, Folder: b.Folder}, path, withOld)
+		}
+		err = errors.Join(err, engine.Close())
+		if !duck.IsOutOfMemory(err) || engine.Memory.IsExhausted(limit) {
+			return err
+		}
+		b.extraMemory += limit
+	}
+}
+
+func (b *build) tryFile(ctx context.Context, st *Store, path string, withOld bool) error {
 	if err := errors.Join(durable.Remove(path), durable.Remove(path+".wal")); err != nil {
 		return err
 	}
-	st, err := openStore(b.Folder, b.Folder.temp(), func(st *Store) error {
-		if err := st.Attach(path, duck.Catalog, storageOption); err != nil {
-			return err
-		}
-		if withOld {
-			if err := b.copyUsersObjects(ctx, st); err != nil {
-				return err
-			}
-		}
-		return st.With(ctx, b.fill)
-	})
-	if err != nil {
+	if err := st.Attach(path, duck.Catalog, storageOption); err != nil {
 		return err
 	}
-	return errors.Join(st.Exec("CHECKPOINT "+duck.Catalog), st.Close())
+	if withOld {
+		if err := b.copyUsersObjects(ctx, st); err != nil {
+			return err
+		}
+	}
+	if err := st.With(ctx, b.fill); err != nil {
+		return err
+	}
+	return st.Exec("CHECKPOINT " + duck.Catalog)
 }
 
 func (b *build) copyUsersObjects(ctx context.Context, st *Store) error {
@@ -110,7 +129,7 @@ func (b *build) fill(s *duck.Session) error {
 	if err := source.Copy(s); err != nil {
 		return err
 	}
-	steps := append([]func(*merge.Tx) error{merge.MergeDuplicates, source.Upgrade, source.Reread(archive.In(string(b.Folder.Parquet())))}, b.amends...)
+	steps := append([]func(*merge.Tx) error{merge.MeasureWidth, merge.MergeDuplicates, source.Upgrade, source.Reread(archive.In(string(b.Folder.Parquet())))}, b.amends...)
 	if len(b.amends) > 0 || b.published.PartlyUploaded {
 		steps = append(steps, merge.CompleteHistory)
 	}
@@ -162,6 +181,7 @@ type meta struct {
 	Warehouse     string
 	Generation    int64
 	Views         string
+	VectorBytes   int64
 }
 
 func readMeta(engine *duck.Engine, catalog string) (m meta, err error) {

@@ -37,7 +37,7 @@ func (f Folder) hasUsableDatabase() bool { return exists(f.database()) && !exist
 
 // Exists reports whether a warehouse has been made in the folder.
 func (f Folder) Exists() bool {
-	return exists(f.database()) || exists(string(f.Parquet())) && f.Parquet().IsPublished()
+	return exists(f.database()) || exists(string(f.Parquet())) && (f.Parquet().IsPublished() || f.Parquet().IsRestoring())
 }
 
 // MustExist returns an error that names the folder if it holds no warehouse.

@@ -12,6 +12,7 @@ import (
 
 	"sorsa-etl/internal/failpoint"
 	"sorsa-etl/load/archive"
+	"sorsa-etl/load/duck"
 	"sorsa-etl/load/merge"
 	"sorsa-etl/schemas"
 )
@@ -155,9 +156,9 @@ func (l *loader) setBulk(bulk bool) error {
 	}
 	l.inBulk = bulk
 	if bulk {
-		return l.store.Exec("SET checkpoint_threshold = '64MB'")
+		return l.store.SetCheckpointThreshold("64MB")
 	}
-	return l.store.Exec("SET checkpoint_threshold = '16MiB'")
+	return l.store.SetCheckpointThreshold(duck.DefaultCheckpointThreshold)
 }
 
 // commit stores the responses first, so that no row lacks its source. They go to

@@ -9,7 +9,6 @@ import (
 	"os"
 	"time"
 
-	"sorsa-etl/internal/durable"
 	"sorsa-etl/load/duck"
 	"sorsa-etl/load/lock"
 	"sorsa-etl/load/merge"
@@ -29,6 +28,8 @@ type Options struct {
 	// ViewsRoot is where the readers of views.duckdb see parquet/, if elsewhere.
 	ViewsRoot    string
 	Destinations []publish.Destination
+	// BackupAt returns the backup that an interrupted restore names.
+	BackupAt func(url string, log *slog.Logger) (publish.Backup, error)
 	// Stop is told when the run cannot go on: a destination's lease is lost, or
 	// publishing in the background has failed.
 	Stop func(error)
@@ -61,8 +62,8 @@ type Opener struct {
 	damage error
 }
 
-// NewOpener locks the folder, making it if need be, and finishes the publish of
-// a killed run. It leaves the destinations alone.
+// NewOpener locks the folder, making it if need be, and finishes the publish or
+// the restore of a killed run. It leaves the destinations alone.
 func NewOpener(ctx context.Context, options Options) (o *Opener, err error) {
 	if err := os.MkdirAll(string(options.Folder), 0o777); err != nil {
 		return nil, fmt.Errorf("make the warehouse folder: %w", err)
@@ -83,6 +84,9 @@ func NewOpener(ctx context.Context, options Options) (o *Opener, err error) {
 		return nil, errors.Join(fmt.Errorf("write to the warehouse folder: %w", err), o.unlock())
 	}
 	if err := o.Folder.Parquet().Finish(); err != nil {
+		return nil, errors.Join(err, o.Close())
+	}
+	if err := o.finishRestore(ctx); err != nil {
 		return nil, errors.Join(err, o.Close())
 	}
 	return o, nil
@@ -137,11 +141,7 @@ func (o *Opener) sync(ctx context.Context, destination publish.Destination) erro
 	if behind, err := backup.Behind(ctx, o.Folder.Parquet()); err != nil || !behind {
 		return err
 	}
-	o.Log.Info("restoring the warehouse from the bucket", "bucket", backup)
-	if err := durable.WriteFile(o.Folder.outdated(), nil); err != nil {
-		return err
-	}
-	return backup.Restore(ctx, o.Folder.Parquet())
+	return o.restore(ctx, backup)
 }
 
 // PublishFile writes to parquet/ the commits that are only in the DuckDB file,

@@ -10,6 +10,7 @@ import (
 
 	"sorsa-etl/load/archive"
 	"sorsa-etl/load/duck"
+	"sorsa-etl/load/lock"
 	"sorsa-etl/load/migrate"
 	"sorsa-etl/load/publish"
 	"sorsa-etl/schemas"
@@ -23,6 +24,8 @@ type Store struct {
 	FromParquet *Fallback
 	// stalled is the progress at the last read, which is not waited out again.
 	stalled publish.Progress
+	// removeTemp is set if the store has a temporary folder of its own.
+	removeTemp func() error
 }
 
 // Fallback says why a Store reads parquet/, and how fresh that is.
@@ -38,12 +41,27 @@ func OpenReadOnly(ctx context.Context, folder Folder) (*Store, error) {
 	if err := folder.MustExist(); err != nil {
 		return nil, err
 	}
-	return openStore(folder, os.TempDir(), func(st *Store) error { return st.attachReadOnly(ctx) })
+	return openReader(folder, func(st *Store) error { return st.attachReadOnly(ctx) })
 }
 
 // OpenEmpty returns a store with no rows, in memory.
 func OpenEmpty(ctx context.Context, folder Folder) (*Store, error) {
-	return openStore(folder, os.TempDir(), func(st *Store) error { return st.inMemory(ctx, migrate.Source{}.Show) })
+	return openReader(folder, func(st *Store) error { return st.inMemory(ctx, migrate.Source{}.Show) })
+}
+
+// openReader spills outside the warehouse, which it must not change.
+func openReader(folder Folder, attach func(*Store) error) (*Store, error) {
+	temp, remove, err := lock.TempFolder(os.TempDir())
+	if err != nil {
+		// Memory takes the place of the folder.
+		return openStore(folder, "", attach)
+	}
+	st, err := openStore(folder, temp, attach)
+	if err != nil {
+		return nil, errors.Join(err, remove())
+	}
+	st.removeTemp = remove
+	return st, nil
 }
 
 func openStore(folder Folder, tempDir string, attach func(*Store) error) (*Store, error) {
@@ -58,6 +76,21 @@ func openStore(folder Folder, tempDir string, attach func(*Store) error) (*Store
 	return st, nil
 }
 
+// Close closes the engine, and leaves no temporary file.
+func (st *Store) Close() error {
+	err := st.Engine.Close()
+	if st.removeTemp == nil {
+		return err
+	}
+	return errors.Join(err, st.removeTemp())
+}
+
+// Release lets a run have the DuckDB file. Only the results of earlier queries can
+// be read afterwards.
+func (st *Store) Release() error {
+	return st.Exec("DETACH DATABASE IF EXISTS " + duck.Catalog + "; DETACH DATABASE IF EXISTS " + migrate.Old)
+}
+
 func (st *Store) attachReadOnly(ctx context.Context) error {
 	const outOfDate = "sorsa.duckdb is missing or out of date, which `sorsa-etl rebuild` mends"
 	// Read first: a run may publish until the file is attached. The tables do not
@@ -65,6 +98,9 @@ func (st *Store) attachReadOnly(ctx context.Context) error {
 	published, err := st.Folder.Parquet().Manifest()
 	if errors.Is(err, migrate.ErrNewerFormat) {
 		return err
+	}
+	if st.Folder.Parquet().IsRestoring() {
+		return st.attachParquet(ctx, "a restore from the bucket is unfinished, so rows may be missing")
 	}
 	if !st.Folder.hasUsableDatabase() {
 		return st.attachParquet(ctx, outOfDate)
@@ -121,7 +157,9 @@ func (st *Store) inMemory(ctx context.Context, create func(*duck.Session) error)
 
 // Read runs work, which may be repeated, on a session of its own.
 func (st *Store) Read(ctx context.Context, work func(*duck.Session) error) error {
-	return st.repeatIfPublished(func() error { return st.With(ctx, work) })
+	return st.repeatIfPublished(func() error {
+		return st.Memory.Retry(func() error { return st.With(ctx, work) })
+	})
 }
 
 // repeatIfPublished runs a read of parquet/ again if files were replaced under

@@ -32,13 +32,19 @@ func openWarehouse(options Options, attach func(*Store) error) (*Warehouse, erro
 			return err
 		}
 		lastID, err := st.Archive().LastID()
-		if err := cmp.Or(err, st.Archive().Prepare(), st.LimitForLoading()); err != nil {
+		if err := cmp.Or(err, st.Archive().Prepare()); err != nil {
 			return err
 		}
 		session, err := st.Session(context.Background())
+		if err != nil {
+			return err
+		}
 		w.Store, w.Writer = st, merge.NewWriter(session, lastID)
 		w.loader = &loader{store: st, writer: w.Writer, loaded: make(merge.Counts)}
-		return err
+		if err := cmp.Or(w.ReserveMemory(), st.Memory.LimitForLoading()); err != nil {
+			return errors.Join(err, session.Close())
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -87,8 +93,8 @@ func (w *Warehouse) Publish() error {
 const publishInterval = 2 * time.Minute
 
 // StartPublishing keeps Parquet close behind the tables until stop, which waits
-// for a publish that has begun. It begins with what a killed run or a migration
-// left unpublished. With a destination it does that before it returns, which
+// for a publish that has begun. It begins with what a killed run, a migration or
+// a move left to do. With a destination it does that before it returns, which
 // proves that the destination can be written before anything is spent.
 func (w *Warehouse) StartPublishing() (stop func(), err error) {
 	behind, err := w.isUnpublished()
@@ -132,7 +138,7 @@ func (w *Warehouse) isUnpublished() (behind bool, err error) {
 	err = w.With(context.Background(), func(s *duck.Session) error {
 		published, manifestErr := w.Folder.Parquet().Manifest()
 		marks, err := s.Number("SELECT count(*) FROM etl.unpublished")
-		behind = marks > 0 || published.Format < schemas.FormatVersion
+		behind = marks > 0 || published.Format < schemas.FormatVersion || w.Folder.Parquet().ViewsAreMisplaced()
 		return cmp.Or(manifestErr, err)
 	})
 	return behind, err

@@ -48,7 +48,7 @@ func (env Environment) newClient(job plan.Job) (*client.Client, error) {
 func (env Environment) LoadOptions(job plan.Job) load.Options {
 	host, _ := os.Hostname()
 	return load.Options{
-		Folder: load.Folder(job.Warehouse), LockWait: job.LockWait, Log: env.Log, ViewsRoot: job.ViewsRoot,
+		Folder: load.Folder(job.Warehouse), LockWait: job.LockWait, Log: env.Log, ViewsRoot: job.ViewsRoot, BackupAt: s3.New,
 		Holder: fmt.Sprintf("sorsa-etl %s (PID %d on %s, since %s)", env.Command, os.Getpid(), host, time.Now().UTC().Format(time.RFC3339)),
 	}
 }

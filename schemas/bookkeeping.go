@@ -9,7 +9,8 @@ var Meta = declare(Table{Name: "etl.meta", Comment: "One row that describes this
 	own("format_version", bigint, "The layout of the warehouse. A program refuses one newer than its own."),
 	own("warehouse", text, "A random id that parquet/manifest.json shares."),
 	own("generation", bigint, "The last publish that this file began."),
-	own("views", text, "A hash of the views, which are made again when it changes."))
+	own("views", text, "A hash of the views, which are made again when it changes."),
+	own("vector_bytes", bigint, "About the most text in 2,048 rows that follow each other, for which a writer reserves memory."))
 
 // Unpublished marks the parts whose files are behind the tables.
 var Unpublished = declare(Table{Name: "etl.unpublished", Comment: "One row for each Parquet file that a commit has left behind.", NoParts: true},

@@ -109,6 +109,9 @@ func checkWarehouse(path string) error {
 	case strings.Contains(path, "?"):
 		// It takes the rest for a URL's query, and puts its log in a folder that is not there.
 		return pipeline.Usagef("DuckDB cannot write in %s; give a warehouse path without a question mark", path)
+	case strings.Contains(path, `\`):
+		// It takes one for a slash when it looks for Parquet files.
+		return pipeline.Usagef("DuckDB cannot read Parquet in %s; give a warehouse path without a backslash", path)
 	default:
 		return nil
 	}

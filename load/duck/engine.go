@@ -4,11 +4,11 @@ package duck
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
-	"runtime"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 
@@ -21,39 +21,34 @@ import (
 // tables live in the catalog "memory", and spill to disk.
 const Catalog = "sorsa"
 
-// DuckDB's part of the memory. A writer also holds batches on the Go heap, so it
-// gets less. Each thread needs its own buffers, so their number is capped too.
-const (
-	readerMemory = "400MB"
-	writerMemory = "176MB"
-	maxThreads   = 4
-)
-
-func threads() int { return min(runtime.GOMAXPROCS(0), maxThreads) }
-
 // Engine is one DuckDB instance.
 type Engine struct {
-	db       *sql.DB
-	spillDir string
-	scratch  atomic.Int64
+	Memory      *Memory
+	db          *sql.DB
+	checkpoints checkpoints
+	scratch     atomic.Int64
 }
 
-// Start opens an instance with nothing attached. It spills into a new folder
-// under tempDir. The warehouse is attached by SQL because the driver would read
-// its path as a URL.
+// Start opens an instance with nothing attached. If it must spill, it makes a
+// folder of its own under tempDir; with no tempDir, it uses memory instead. The
+// warehouse is attached by SQL because the driver would read its path as a URL.
 func Start(tempDir string) (*Engine, error) {
 	connector, err := duckdb.NewConnector(fmt.Sprintf(
-		"?autoinstall_known_extensions=false&autoload_known_extensions=false&memory_limit=%s&max_vacuum_tasks=2&allocator_flush_threshold=16MB&allocator_bulk_deallocation_flush_threshold=16MB&threads=%d",
-		readerMemory, threads()), nil)
+		"?autoinstall_known_extensions=false&autoload_known_extensions=false&max_vacuum_tasks=2&allocator_flush_threshold=16MB&allocator_bulk_deallocation_flush_threshold=16MB&threads=%d",
+		threads()), nil)
 	if err != nil {
 		return nil, fmt.Errorf("start DuckDB: %w", err)
 	}
-	e := &Engine{db: sql.OpenDB(connector)}
+	e := &Engine{db: sql.OpenDB(connector), checkpoints: checkpoints{threshold: DefaultCheckpointThreshold}}
 	// A connection is never reused, since a session leaves temporary tables on it.
 	e.db.SetMaxIdleConns(0)
-	e.spillDir, err = os.MkdirTemp(tempDir, "sorsa-etl-")
+	spillDir := ""
+	if tempDir != "" {
+		spillDir = filepath.Join(tempDir, rand.Text())
+	}
+	e.Memory, err = newMemory(e.db)
 	if err == nil {
-		err = e.Exec("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET enable_external_file_cache = false; SET temp_directory = " + schemas.Literal(e.spillDir))
+		err = e.Exec("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'; SET enable_external_file_cache = false; SET temp_directory = " + schemas.Literal(spillDir))
 	}
 	if err != nil {
 		return nil, errors.Join(err, e.Close())
@@ -62,13 +57,7 @@ func Start(tempDir string) (*Engine, error) {
 }
 
 // Close closes every attached file, and removes what was spilled.
-func (e *Engine) Close() error { return errors.Join(e.db.Close(), os.RemoveAll(e.spillDir)) }
-
-// LimitForLoading leaves memory and cores to the transformers. A DuckDB thread
-// that waits for a core spins.
-func (e *Engine) LimitForLoading() error {
-	return e.Exec(fmt.Sprintf("SET memory_limit = '%s'; SET threads = %d", writerMemory, max(1, threads()/2)))
-}
+func (e *Engine) Close() error { return e.db.Close() }
 
 // Exec runs statements outside any session.
 func (e *Engine) Exec(statements string) error {
@@ -83,7 +72,7 @@ func (e *Engine) Attach(path, name string, options ...string) error {
 	if len(options) > 0 {
 		statement += " (" + strings.Join(options, ", ") + ")"
 	}
-	return explainLock(e.Exec(statement))
+	return explainLock(e.Memory.Retry(func() error { return e.Exec(statement) }))
 }
 
 // Session opens a connection to Catalog. The end of ctx interrupts its

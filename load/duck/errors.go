@@ -31,7 +31,7 @@ var machineTrouble = regexp.MustCompile(`(?i)no space left|quota exceeded|file t
 // full disk would lose rows that were paid for.
 func IsDamage(err error) bool {
 	failure, fromDuckDB := errors.AsType[*duckdb.Error](err)
-	return fromDuckDB && failure.Type != duckdb.ErrorTypeInterrupt && !machineTrouble.MatchString(err.Error())
+	return fromDuckDB && failure.Type != duckdb.ErrorTypeInterrupt && !IsOutOfMemory(err) && !machineTrouble.MatchString(err.Error())
 }
 
 // IsCorruption is the damage of bytes, and not of a table that was dropped or

@@ -27,23 +27,21 @@ func ExplainQuery(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	case !fromDuckDB:
 		return err
-	case strings.Contains(failure.Msg, "Expected a single SELECT statement"):
-		return &QueryError{"the query must be one SELECT, because it is read-only; to change the warehouse, open sorsa.duckdb with DuckDB between runs"}
 	}
 	message, _, _ := strings.Cut(failure.Msg, "\nLINE ")
 	return &QueryError{strings.Join(strings.Fields(message), " ")}
 }
-
-// selectOnly wraps a user's query. It stays a text value, which DuckDB refuses
-// unless it is one SELECT.
-func selectOnly(query string) string { return "query(" + schemas.Literal(query) + ")" }
 
 // Column is one column of a user's query.
 type Column struct{ Name, Type string }
 
 // Describe checks a user's query without running it, and returns its columns.
 func Describe(s *Session, query string) ([]Column, error) {
-	return All[Column](s, "SELECT column_name AS name, column_type AS type FROM (DESCRIBE FROM "+selectOnly(query)+")")
+	from, err := asTable(s, query)
+	if err != nil {
+		return nil, err
+	}
+	return All[Column](s, "SELECT column_name AS name, column_type AS type FROM (DESCRIBE FROM "+from+")")
 }
 
 // Result is the answer to a user's query. It waits in a table that can spill to
@@ -60,29 +58,18 @@ func Query(s *Session, query string, most int64) (*Result, error) {
 	if most > 0 {
 		limit = fmt.Sprintf(" LIMIT %d", most)
 	}
+	from, err := asTable(s, query)
+	if err != nil {
+		return nil, err
+	}
 	r := &Result{engine: s.Engine, table: s.ScratchName()}
-	keep := func(from string) error {
-		return execWithAnyMemory(s, "CREATE TABLE "+r.table+" AS SELECT *, row_number() OVER () AS "+rowNumber+" FROM "+from+limit)
-	}
-	err := keep(selectOnly(query))
-	if err != nil && strings.Contains(err.Error(), "PIVOT statements without explicit IN") {
-		// DuckDB has found it to be one statement, and only a query fits in the brackets.
-		err = keep("(" + strings.TrimRight(query, "; \t\r\n") + "\n)")
-	}
+	err = s.Engine.withoutCheckpoints(func() error {
+		return s.Exec("CREATE TABLE " + r.table + " AS SELECT *, row_number() OVER () AS " + rowNumber + " FROM " + from + limit)
+	})
 	if err == nil {
 		r.rows, err = s.Number("SELECT count(*) FROM " + r.table)
 	}
 	return r, err
-}
-
-// execWithAnyMemory lifts the memory limit for a statement that cannot spill
-// enough to stay within it. An answer is better than an error.
-func execWithAnyMemory(s *Session, statement string) error {
-	err := s.Exec(statement)
-	if hasType(err, duckdb.ErrorTypeOutOfMemory) {
-		return s.Exec("RESET memory_limit; " + statement)
-	}
-	return err
 }
 
 // Close frees the result.
@@ -102,7 +89,11 @@ func (r *Result) page(selectList string, from int64) string {
 func (r *Result) Pages(ctx context.Context) iter.Seq2[*sql.Rows, error] {
 	return func(yield func(*sql.Rows, error) bool) {
 		for from := int64(0); from == 0 || from < r.rows; from += resultPageRows {
-			rows, err := r.engine.db.QueryContext(ctx, r.page("* EXCLUDE ("+rowNumber+")", from))
+			var rows *sql.Rows
+			err := r.engine.Memory.Retry(func() (err error) {
+				rows, err = r.engine.db.QueryContext(ctx, r.page("* EXCLUDE ("+rowNumber+")", from)) //nolint:rowserrcheck // It is checked below.
+				return err
+			})
 			if err != nil {
 				yield(nil, ExplainQuery(ctx, err))
 				return
@@ -123,7 +114,11 @@ func (r *Result) Pages(ctx context.Context) iter.Seq2[*sql.Rows, error] {
 func (r *Result) EachText(ctx context.Context, column string, each func(string) error) error {
 	return r.engine.With(ctx, func(s *Session) error {
 		for from := int64(0); from < r.rows; from += resultPageRows {
-			texts, err := All[string](s, r.page(schemas.Identifier(column)+"::VARCHAR", from))
+			var texts []string
+			err := r.engine.Memory.Retry(func() (err error) {
+				texts, err = All[string](s, r.page(schemas.Identifier(column)+"::VARCHAR", from))
+				return err
+			})
 			if err != nil {
 				return err
 			}

@@ -49,6 +49,17 @@ func AsCells(columns []schemas.Column) string {
 	return strings.Join(list, ", ")
 }
 
+// TextBytes is the SQL for the size of a row's texts.
+func TextBytes(columns []schemas.Column) string {
+	sum := "0"
+	for _, c := range columns {
+		if c.Storage == schemas.AsText {
+			sum += " + coalesce(strlen(" + schemas.Identifier(c.Name) + "), 0)"
+		}
+	}
+	return sum
+}
+
 // fromJSON is the SQL that turns a cell's JSON into a list or struct. Most lists
 // are empty, and need no parser.
 func fromJSON(column string, of arrow.DataType) string {

@@ -7,8 +7,11 @@ import (
 	"sorsa-etl/schemas"
 )
 
-// restoreKeys is how many keys are merged at once.
-const restoreKeys = 20_000
+// About restoreBytes are merged at once, and each key counts as keyBytes besides its texts.
+const (
+	restoreBytes = 24_000_000
+	keyBytes     = 1000
+)
 
 // Restore merges the rows of a query, which were stored once, by the table's
 // rule. Unlike sightings they win a tie even when undated, and they add no
@@ -62,8 +65,8 @@ func restore(tx *Tx, table *schemas.Table, query string, replace bool) error {
 	defer func() { tx.restoring = false }()
 	key := schemas.Identifiers(table.Unique()[:table.KeyLen])
 	batches, err := tx.Number(fmt.Sprintf(`CREATE OR REPLACE TEMP TABLE restored AS
-		SELECT *, dense_rank() OVER (ORDER BY %s) // %d AS _batch FROM (%s);
-		SELECT max(_batch) + 1 FROM restored`, key, restoreKeys, query))
+		SELECT *, ((dense_rank() OVER keys * %d + sum(%s) OVER keys) // %d)::BIGINT AS _batch FROM (%s) WINDOW keys AS (ORDER BY %s);
+		SELECT max(_batch) + 1 FROM restored`, keyBytes, duck.TextBytes(table.Columns), restoreBytes, query, key))
 	for i := int64(0); i < batches && err == nil; i++ {
 		var batch Batch
 		if replace {

@@ -62,7 +62,7 @@ func (tx *Tx) Merge(changes ...schemas.Change) error {
 	return tx.MergeBatch(&batch)
 }
 
-// MergeBatch merges a batch into its tables, and frees it as it goes.
+// MergeBatch merges a batch into its tables.
 func (tx *Tx) MergeBatch(batch *Batch) error {
 	for _, table := range schemas.All {
 		if len(batch.byTable[table]) == 0 {
@@ -71,7 +71,6 @@ func (tx *Tx) MergeBatch(batch *Batch) error {
 		if err := mergeTable(tx, table, batch.byTable[table]); err != nil {
 			return fmt.Errorf("load %s: %w", table.Name, err)
 		}
-		delete(batch.byTable, table)
 		failpoint.Reach(failpoint.AfterTable)
 	}
 	return nil
@@ -111,6 +110,7 @@ func (tx *Tx) insertRows(table *schemas.Table, rows iter.Seq2[schemas.Row, int64
 		return err
 	}
 	var added int64
+	measure := tx.writer.widths.meter(table)
 	err = tx.Insert(table.Name, table.Stored(), func(yield func(schemas.Row) bool) {
 		var withPart schemas.Row
 		for row, number := range rows {
@@ -120,6 +120,7 @@ func (tx *Tx) insertRows(table *schemas.Table, rows iter.Seq2[schemas.Row, int64
 			} else {
 				tx.Mark(Part{table, number})
 			}
+			measure(row)
 			withPart = append(append(withPart[:0], row...), schemas.Int(number))
 			if !yield(withPart) {
 				return

@@ -22,11 +22,14 @@ type Writer struct {
 	lastID   int64
 	// rows counts the rows of each table, which decides the part of the next one.
 	rows map[*schemas.Table]int64
+
+	// widths is guarded by writing.
+	widths widths
 }
 
 // NewWriter returns the one writer of a session's engine. Its ids follow lastID.
 func NewWriter(session *duck.Session, lastID int64) *Writer {
-	return &Writer{session: session, lastID: lastID, rows: make(map[*schemas.Table]int64)}
+	return &Writer{session: session, lastID: lastID, rows: make(map[*schemas.Table]int64), widths: widths{latest: make(map[*schemas.Table]*int64)}}
 }
 
 // Close closes the writer's session.
@@ -41,11 +44,21 @@ func (w *Writer) NextID() int64 {
 	return w.lastID
 }
 
-// Write runs work in a transaction, once any other has ended.
+// Write runs work in a transaction, once any other has ended. It repeats work that
+// runs out of memory.
 func (w *Writer) Write(work func(*Tx) error) error {
 	w.writing.Lock()
 	defer w.writing.Unlock()
-	return w.transact(w.session, work)
+	err := w.transact(w.session, func(tx *Tx) error {
+		if err := work(tx); err != nil {
+			return err
+		}
+		return tx.saveWidth()
+	})
+	if err == nil {
+		w.widths.saved = w.widths.widest
+	}
+	return err
 }
 
 // Commit applies changes at once, in a transaction of their own.
@@ -62,17 +75,37 @@ func (w *Writer) CommitAside(changes ...schemas.Change) error {
 }
 
 func (w *Writer) transact(s *duck.Session, work func(*Tx) error) error {
-	tx := &Tx{Session: s, Counts: make(Counts), writer: w, marked: make(map[Part]bool)}
-	return s.Transact(func() error {
-		if err := work(tx); err != nil {
-			return err
+	return s.Engine.Memory.Retry(func() error {
+		tx := &Tx{Session: s, Counts: make(Counts), writer: w, marked: make(map[Part]bool)}
+		err := s.Transact(func() error {
+			if err := work(tx); err != nil {
+				return err
+			}
+			return tx.saveMarks()
+		})
+		if err != nil {
+			w.forgetRows(tx)
 		}
-		return tx.saveMarks()
+		return err
 	})
 }
 
-// Snapshot runs work on n sessions that all see the same commits.
-func (w *Writer) Snapshot(n int, work func([]*duck.Session) error) (err error) {
+// forgetRows has the tables of a failed transaction counted again.
+func (w *Writer) forgetRows(tx *Tx) {
+	w.counting.Lock()
+	defer w.counting.Unlock()
+	for part := range tx.marked {
+		delete(w.rows, part.Table)
+	}
+}
+
+// Snapshot runs work on n sessions that all see the same commits. It repeats work
+// that runs out of memory, on a new snapshot.
+func (w *Writer) Snapshot(n int, work func([]*duck.Session) error) error {
+	return w.session.Engine.Memory.Retry(func() error { return w.snapshot(n, work) })
+}
+
+func (w *Writer) snapshot(n int, work func([]*duck.Session) error) (err error) {
 	var sessions []*duck.Session
 	w.writing.Lock()
 	for err == nil && len(sessions) < n {

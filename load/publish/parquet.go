@@ -26,6 +26,10 @@ import (
 // tens of megabytes.
 const snapshotSessions = 2
 
+// rowGroupBytes ends a row group of long texts early, for the memory of its writer
+// and its readers. DuckDB takes it only if the order of rows is free.
+const rowGroupBytes = "32MB"
+
 // Parquet brings the folder up to date with one snapshot of the tables, and runs
 // meanwhile while it writes the files. It can run beside commits.
 //
@@ -114,11 +118,13 @@ func (p *publication) stageParts(sessions []*duck.Session) error {
 			return err
 		})
 	}
-	err = writers.Wait()
+	if err := writers.Wait(); err != nil {
+		return err
+	}
 	for _, file := range files {
 		p.files[file.Path] = file
 	}
-	return err
+	return nil
 }
 
 // changedParts lists the parts that commits have marked, and those whose files
@@ -156,8 +162,10 @@ func (p *publication) changedParts(s *duck.Session) (parts []merge.Part, err err
 func (p *publication) stagePart(s *duck.Session, part merge.Part) (File, error) {
 	table, staged := part.Table, p.dir.staging().Path(stagedName(PartPath(part)))
 	rows, err := s.Number(fmt.Sprintf(
-		"COPY (FROM %s WHERE _part = %d) TO %s (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE %d, DICTIONARY_SIZE_LIMIT 2048, USE_TMP_FILE false, KV_METADATA {pandas: %s})",
-		table.Name, part.Number, schemas.Literal(staged), table.PartRows/2, schemas.Literal(table.PandasMetadata())))
+		`SET SESSION preserve_insertion_order = false;
+		COPY (FROM %s WHERE _part = %d) TO %s (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE %d, ROW_GROUP_SIZE_BYTES '%s',
+			DICTIONARY_SIZE_LIMIT 2048, USE_TMP_FILE false, KV_METADATA {pandas: %s})`,
+		table.Name, part.Number, schemas.Literal(staged), table.PartRows/2, rowGroupBytes, schemas.Literal(table.PandasMetadata())))
 	if err != nil {
 		return File{}, err
 	}

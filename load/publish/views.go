@@ -25,20 +25,63 @@ func View(table *schemas.Table, root Dir) string {
 		table.Name, read, schemas.Literal(archive.NamePattern))
 }
 
+// The files beside the Parquet folder. The stamp says how the views were made.
+const (
+	viewsName = "views.duckdb"
+	stampName = ".views"
+)
+
+func (d Dir) beside(name string) string { return filepath.Join(filepath.Dir(string(d)), name) }
+
+func (d Dir) hasViews() bool { return Dir(filepath.Dir(string(d))).Has(viewsName) }
+
+type viewsStamp struct {
+	digest string
+	// dir is where the Parquet folder was, and root where its readers see it, if elsewhere.
+	dir, root Dir
+}
+
+// readStamp returns the zero stamp if there is none.
+func readStamp(dir Dir) viewsStamp {
+	text, _ := os.ReadFile(dir.beside(stampName))
+	digest, paths, _ := strings.Cut(string(text), " ")
+	was, root, _ := strings.Cut(paths, "\x00")
+	return viewsStamp{digest: digest, dir: Dir(was), root: Dir(root)}
+}
+
+func (s viewsStamp) write() error {
+	return durable.WriteFile(s.dir.beside(stampName), fmt.Appendf(nil, "%s %s\x00%s", s.digest, s.dir, s.root))
+}
+
+// leftBehind reports whether the views read the place that dir was moved or copied
+// from. A root that names another place is the user's choice.
+func (s viewsStamp) leftBehind(dir Dir) bool {
+	return !sameFolder(s.dir, dir) && (s.root == "" || sameFolder(s.root, s.dir))
+}
+
+func sameFolder(a, b Dir) bool {
+	first, firstErr := os.Stat(string(a))
+	second, secondErr := os.Stat(string(b))
+	return a == b || firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+// ViewsAreMisplaced reports whether views.duckdb was made for another folder, or
+// for an unknown one.
+func (d Dir) ViewsAreMisplaced() bool { return d.hasViews() && readStamp(d).leftBehind(d) }
+
 // Views replaces views.duckdb, beside dir, if its views or its root have changed.
 // The old file is never opened, so whoever holds it blocks nothing. root is where
 // its readers see dir; once given it holds, or any pull would undo the job's.
 func Views(engine *duck.Engine, dir Dir, root, tempDir string) error {
-	warehouse := Dir(filepath.Dir(string(dir)))
-	const file, stampFile = "views.duckdb", ".views"
-	written, _ := os.ReadFile(warehouse.Path(stampFile))
-	_, remembered, _ := strings.Cut(string(written), "\x00")
-	root = cmp.Or(root, remembered)
-	stamp := schemas.Digest() + " " + string(dir) + "\x00" + root
-	if string(written) == stamp && warehouse.Has(file) {
+	written := readStamp(dir)
+	stamp := viewsStamp{digest: schemas.Digest(), dir: dir, root: Dir(root)}
+	if root == "" && !written.leftBehind(dir) {
+		stamp.root = written.root
+	}
+	if written == stamp && dir.hasViews() {
 		return nil
 	}
-	temp := filepath.Join(tempDir, file)
+	temp := filepath.Join(tempDir, viewsName)
 	if err := engine.Attach(temp, "views"); err != nil {
 		return err
 	}
@@ -46,7 +89,7 @@ func Views(engine *duck.Engine, dir Dir, root, tempDir string) error {
 	// really are, whatever root the views store.
 	ddl := "USE views; SET VARIABLE parquet_root = " + schemas.Literal(dir.Glob()) + "; CREATE SCHEMA etl;\n"
 	for _, table := range append([]*schemas.Table{schemas.Responses}, schemas.All...) {
-		ddl += "CREATE VIEW " + View(table, cmp.Or(Dir(root), dir)) + table.Comments("VIEW")
+		ddl += "CREATE VIEW " + View(table, cmp.Or(stamp.root, dir)) + table.Comments("VIEW")
 	}
 	err := engine.With(context.Background(), func(s *duck.Session) error {
 		return s.Transact(func() error { return s.Exec(ddl + schemas.ViewsDDL()) })
@@ -55,11 +98,11 @@ func Views(engine *duck.Engine, dir Dir, root, tempDir string) error {
 		return fmt.Errorf("write views.duckdb: %w", err)
 	}
 	// After a kill, the old stamp must not vouch for the new file.
-	if err := durable.Remove(warehouse.Path(stampFile)); err != nil {
+	if err := durable.Remove(dir.beside(stampName)); err != nil {
 		return err
 	}
-	if err := durable.Rename(temp, warehouse.Path(file)); err != nil {
+	if err := durable.Rename(temp, dir.beside(viewsName)); err != nil {
 		return err
 	}
-	return durable.WriteFile(warehouse.Path(stampFile), []byte(stamp))
+	return stamp.write()
 }

@@ -31,7 +31,7 @@ func Repair(ctx context.Context, options load.Options) error {
 
 func repair(ctx context.Context, w *load.Warehouse) error {
 	v := &verification{ctx: ctx, dir: w.Folder.Parquet()}
-	if err := w.With(ctx, v.checkParquet); err != nil {
+	if err := w.Read(ctx, v.checkParquet); err != nil {
 		return err
 	}
 	err := w.Write(func(tx *merge.Tx) error {
@@ -113,7 +113,7 @@ func replayAside(ctx context.Context, o *load.Opener, replay func(*load.Warehous
 // mergeReplayed corrects and adds to the stored rows. None is dropped, since its
 // response may be absent.
 func mergeReplayed(tx *merge.Tx, path string, dir publish.Dir) error {
-	if err := tx.Exec("ATTACH " + schemas.Literal(path) + " AS replayed (READ_ONLY); CREATE TEMP VIEW " + publish.View(schemas.Responses, dir)); err != nil {
+	if err := tx.Exec("ATTACH IF NOT EXISTS " + schemas.Literal(path) + " AS replayed (READ_ONLY); CREATE TEMP VIEW " + publish.View(schemas.Responses, dir)); err != nil {
 		return err
 	}
 	for _, table := range append(slices.Clip(schemas.Data), schemas.Rejects) {

@@ -18,6 +18,18 @@ import (
 	"sorsa-etl/schemas"
 )
 
+// checkFolder finds what a move or an interrupted restore has left to do.
+func (v *verification) checkFolder() {
+	if v.dir.ViewsAreMisplaced() {
+		v.report(Finding{Check: "views", Problem: "views.duckdb was not made for this folder, as after a move or a copy, so it reads another or none",
+			Remedy: "the next run makes it again, and so does `sorsa-etl verify --repair`"})
+	}
+	if v.dir.IsRestoring() {
+		v.report(Finding{Check: "parquet", Problem: "a restore from the bucket is unfinished",
+			Remedy: "the next run finishes it, and so does `sorsa-etl rebuild`"})
+	}
+}
+
 // checkStrays finds the files that a reader's pattern would take for part of a table.
 func (v *verification) checkStrays() error {
 	for _, table := range append([]*schemas.Table{schemas.Responses}, schemas.All...) {
@@ -112,6 +124,8 @@ func (v *verification) compareTable(s *duck.Session, table *schemas.Table, behin
 		got, err := duck.One[digest](s, "SELECT "+sums+"("+migrate.Widen(table, v.dir.Read(file, schemas.FormatVersion))+")")
 		const repair = "run `sorsa-etl verify --repair`, which writes it again from the table"
 		switch {
+		case duck.IsOutOfMemory(err):
+			return err
 		case err != nil:
 			v.report(Finding{Check: "parquet", Problem: "parquet/" + file + " is missing or damaged", Remedy: repair})
 		case got.Rows != want.Rows || got.Hash != want.Hash:

@@ -108,6 +108,8 @@ func TestVerifyNamesARemedyThatWorks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := sound.clone(t)
+			// The copy needs views of its own.
+			r.Must(0, "verify", "--repair")
 			d.harm(r)
 			wantText(t, r.Must(1, "verify").String(), d.problem, d.remedy)
 			if d.stray != "" {

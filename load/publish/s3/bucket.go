@@ -40,7 +40,7 @@ type Bucket struct {
 }
 
 // New returns the destination for s3://bucket/prefix, without connecting to it.
-func New(url string, log *slog.Logger) (publish.Destination, error) {
+func New(url string, log *slog.Logger) (publish.Backup, error) {
 	loc, err := parseURL(url)
 	if err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func unrelated(local *folder, remote *survey) bool {
 }
 
 func isBehind(local *folder, remote *survey) bool {
-	if local.note.Restoring || unrelated(local, remote) {
+	if local.IsRestoring() || unrelated(local, remote) {
 		return true
 	}
 	for path, version := range remote.versions() {

@@ -44,8 +44,6 @@ type note struct {
 	// Pending has, for each path, the versions that unfinished pushes set out to upload
 	// or to supersede.
 	Pending map[string][]string `json:"pending,omitempty"`
-	// Restoring is set while the folder is a mixture of itself and a bucket.
-	Restoring bool `json:"restoring,omitempty"`
 }
 
 func readNote(dir publish.Dir) (note, error) {

@@ -35,8 +35,7 @@ func (b *Bucket) restore(ctx context.Context, local *folder, remote *survey) err
 	if n := unpublished(local, remote); n > 0 {
 		b.log.Warn("another worker went on without this folder's unpublished work; taking the bucket's tables and keeping the responses", "url", b, "files", n)
 	}
-	local.note.Restoring = true
-	if err := local.note.write(local.Dir); err != nil {
+	if err := local.BeginRestore(b.String()); err != nil {
 		return err
 	}
 	_, err := transfer(ctx, "download", slices.Collect(maps.Keys(remote.objects)), func(ctx context.Context, path string) (any, error) {
@@ -58,6 +57,9 @@ func (b *Bucket) restore(ctx context.Context, local *folder, remote *survey) err
 	b.log.Info("restored from the bucket", "url", b, "generation", m.Generation)
 	n := note{Synced: map[string]map[string]string{b.String(): remote.versions()}}
 	if err := n.write(local.Dir); err != nil {
+		return err
+	}
+	if err := local.EndRestore(); err != nil {
 		return err
 	}
 	b.caughtUp = local.Dir
