@@ -4,10 +4,13 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+
+	"golang.org/x/term"
 
 	"sorsa-etl/internal/commands"
 	"sorsa-etl/pipeline"
@@ -18,8 +21,12 @@ var version string
 
 func main() {
 	limitHeap()
-	process := commands.Process{Version: currentVersion(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}
-	os.Exit(exitCode(process.Run(untilSignal(), os.Args[1:])))
+	ctx, stop := untilSignal()
+	process := commands.Process{
+		Version: currentVersion(), Getenv: os.Getenv,
+		Stdin: os.Stdin, Stdout: stopWhenClosed(os.Stdout, stop), Stderr: stopWhenClosed(os.Stderr, stop),
+	}
+	os.Exit(exitCode(process.Run(ctx, os.Args[1:])))
 }
 
 func exitCode(err error) int {
@@ -44,15 +51,49 @@ func exitCode(err error) int {
 
 // untilSignal returns a context that the first signal cancels. A second ends the
 // process at once, which loses no more than a kill would.
-func untilSignal() context.Context {
+func untilSignal() (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	// nohup asks to carry on.
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	// The write then fails instead, and stopWhenClosed sees that.
+	signal.Ignore(syscall.SIGPIPE)
 	go func() {
 		cancel(&pipeline.Interrupt{Signal: <-signals})
-		os.Exit(exitCode(&pipeline.Interrupt{Signal: <-signals}))
+		for second := range signals {
+			// A terminal that closes sends SIGHUP, and its shell sends another.
+			if second != syscall.SIGHUP {
+				os.Exit(exitCode(&pipeline.Interrupt{Signal: second}))
+			}
+		}
 	}()
-	return ctx
+	return ctx, cancel
+}
+
+// stopWhenClosed makes the loss of an output's reader act as a first signal. A
+// terminal sends a real one.
+func stopWhenClosed(file *os.File, stop context.CancelCauseFunc) io.Writer {
+	if term.IsTerminal(int(file.Fd())) {
+		return file
+	}
+	return pipeWriter{file, stop}
+}
+
+type pipeWriter struct {
+	file *os.File
+	stop context.CancelCauseFunc
+}
+
+func (w pipeWriter) Write(p []byte) (int, error) {
+	n, err := w.file.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		w.stop(commands.ErrClosedPipe)
+		return n, commands.ErrClosedPipe
+	}
+	return n, err
 }
 
 // limitHeap lets the collector rest until the heap nears its part of the memory

@@ -3,14 +3,16 @@
 package commands
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -29,6 +31,9 @@ type Process struct {
 	// use it to run on a fake clock.
 	Transport http.RoundTripper
 }
+
+// ErrClosedPipe is what Stdout and Stderr return once their reader has gone.
+var ErrClosedPipe error = &pipeline.Interrupt{Signal: syscall.SIGPIPE}
 
 // invocation is one run of a command.
 type invocation struct {
@@ -51,12 +56,18 @@ func (p Process) Run(ctx context.Context, args []string) error {
 		args, err = line.ordered(app)
 	}
 	if err == nil {
+		var help strings.Builder
+		app.Writer = &help
 		err = app.RunContext(ctx, append([]string{app.Name}, args...))
+		if help.Len() > 0 {
+			err = cmp.Or(err, writeWrapped(p.Stdout, help.String()))
+		}
 	}
 	if err != nil && ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = context.Cause(ctx)
 	}
-	if err != nil {
+	// A reader such as head that has had enough needs no explanation.
+	if err != nil && !errors.Is(err, ErrClosedPipe) {
 		in.reportError(err, line.has("json", "json=true", "json=True", "json=1"))
 	}
 	return err
@@ -68,9 +79,9 @@ func (in *invocation) app() *cli.App {
 		Usage:   "collect X (Twitter) data from the Sorsa API into DuckDB and Parquet",
 		Version: in.Version,
 		Description: "Start with `sorsa-etl demo`, which needs no key. To collect real data, set SORSA_API_KEY.\n\n" +
-			"Exit codes: 0 done, 1 unexpected failure, 2 bad input (nothing spent), 3 some targets or lines failed,\n" +
-			"75 paused (run it again to continue), 77 key refused, 130 and 143 interrupted.",
-		Writer: in.Stdout, ErrWriter: in.Stderr,
+			"Exit codes: 0 done, 1 unexpected failure, 2 bad input (nothing spent), 3 some targets or lines failed, " +
+			"75 paused (run it again to continue), 77 key refused, above 128 interrupted.",
+		ErrWriter:                 in.Stderr,
 		ExitErrHandler:            func(*cli.Context, error) {},
 		OnUsageError:              usageError,
 		DisableSliceFlagSeparator: true,
@@ -130,7 +141,37 @@ func (in *invocation) reportError(err error, wantsJSON bool) {
 	if status == pipeline.Paused || status == pipeline.Partial || status == pipeline.Interrupted {
 		label = string(status)
 	}
-	_, _ = fmt.Fprintf(in.Stderr, "sorsa-etl: %s: %s\n", label, output.Clean(strings.ReplaceAll(err.Error(), "\n", "; ")))
+	in.note(label + ": " + strings.ReplaceAll(err.Error(), "\n", "; "))
+}
+
+// note tells the user one thing on standard error.
+func (in *invocation) note(text string) {
+	if in.jsonLogs {
+		in.log.Info(text)
+		return
+	}
+	_ = writeWrapped(in.Stderr, "sorsa-etl: "+output.Clean(text)+"\n")
+}
+
+// awaitInput waits until standard input begins or ends. Whoever writes it may be
+// reading the warehouse until then, so that must not be locked sooner.
+func (in *invocation) awaitInput(ctx context.Context) error {
+	input, begun := bufio.NewReader(in.Stdin), make(chan error, 1)
+	go func() {
+		_, err := input.Peek(1)
+		begun <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case err := <-begun:
+		in.Stdin = input
+		if errors.Is(err, io.EOF) {
+			// A terminal gives its end only once.
+			in.Stdin, err = strings.NewReader(""), nil
+		}
+		return err
+	}
 }
 
 // printJSON writes one line, which is what Airflow's XCom takes.

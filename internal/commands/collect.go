@@ -1,15 +1,15 @@
 package commands
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
+	"sorsa-etl/internal/output"
 	"sorsa-etl/pipeline"
 	"sorsa-etl/pipeline/plan"
 )
@@ -33,27 +33,21 @@ func (in *invocation) collect(c *cli.Context, job plan.Job, command string) (err
 	case first >= 0 && slices.ContainsFunc(job.Sources[first+1:], fromStdin):
 		return pipeline.Usagef("only one source can read standard input")
 	case first >= 0 && probe:
-		kept, err := keep(in.Stdin)
+		// A probe reads it twice.
+		kept, err := io.ReadAll(in.Stdin)
 		if err != nil {
 			return err
 		}
-		defer func() { _ = kept.Close() }()
-		env.Stdin = func() io.Reader { return io.NewSectionReader(kept, 0, 1<<62) }
+		env.Stdin = func() io.Reader { return bytes.NewReader(kept) }
+	case first >= 0:
+		if err := in.awaitInput(c.Context); err != nil {
+			return err
+		}
 	}
 	if dryRun {
 		return in.dryRun(c, job, env)
 	}
 	return in.report(c, pipeline.Run, job, env)
-}
-
-// keep copies a stream to a nameless file, so that it can be read twice.
-func keep(stream io.Reader) (*os.File, error) {
-	file, err := os.CreateTemp("", "sorsa-etl-")
-	if err != nil {
-		return nil, err
-	}
-	_, err = io.Copy(file, stream)
-	return file, errors.Join(err, os.Remove(file.Name()))
 }
 
 type work func(context.Context, plan.Job, pipeline.Environment) (pipeline.Summary, error)
@@ -76,7 +70,7 @@ func (in *invocation) report(c *cli.Context, work work, job plan.Job, env pipeli
 	case c.Bool(jsonFlag.Name):
 		printErr = in.printJSON(summary)
 	case summary.RunID != 0:
-		_, printErr = io.WriteString(in.Stdout, formatSummary(summary))
+		_, printErr = io.WriteString(in.Stdout, formatSummary(summary, output.Width(in.Stdout)))
 	}
 	if metricsErr := writeMetrics(metricsFile, summary); metricsErr != nil {
 		in.log.Warn("the metrics file was not written", "error", metricsErr)

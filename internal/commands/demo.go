@@ -5,13 +5,13 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"sorsa-etl/extract/client"
 	"sorsa-etl/internal/jobfile"
+	"sorsa-etl/internal/output"
 	"sorsa-etl/internal/sandbox"
 	"sorsa-etl/load"
 	"sorsa-etl/load/state"
@@ -69,7 +69,11 @@ func (in *invocation) demo(c *cli.Context) error {
 	if env.API.Keys, err = client.ParseKeys("sandbox-key"); err != nil {
 		return err
 	}
-	in.log.Info("running the demo job against a simulated API: no key, no cost, invented data")
+	if !c.Bool(jsonFlag.Name) {
+		if err := writeWrapped(in.Stdout, "Running a job against a simulated API: no key, no cost, invented data.\n\n"); err != nil {
+			return err
+		}
+	}
 	err = in.report(c, pipeline.Run, job, env)
 	if err != nil || c.Bool(jsonFlag.Name) {
 		return err
@@ -100,12 +104,20 @@ func (in *invocation) showDemoQueries(ctx context.Context, folder load.Folder) e
 		return err
 	}
 	for _, q := range demoQueries {
-		if _, err = fmt.Fprintf(in.Stdout, "\n%s\n%s\n", q.question, q.sql); err == nil {
-			err = printQuery(ctx, in.Stdout, store, q.sql, "table")
-		}
-		if err != nil {
-			break
+		if err := in.showDemoQuery(ctx, store, q.question, q.sql); err != nil {
+			return errors.Join(err, store.Close())
 		}
 	}
-	return errors.Join(err, store.Close())
+	return store.Close()
+}
+
+func (in *invocation) showDemoQuery(ctx context.Context, store *load.Store, question, query string) error {
+	if err := writeWrapped(in.Stdout, "\n"+question+"\n"+query+"\n"); err != nil {
+		return err
+	}
+	result, err := runQuery(ctx, store, query, "table")
+	if err != nil {
+		return err
+	}
+	return in.printResult(ctx, result, output.Options{Format: "table", Width: output.Width(in.Stdout)})
 }

@@ -42,6 +42,11 @@ func (in *invocation) importFiles(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if slices.Contains(files.Files, "-") {
+		if err := in.awaitInput(c.Context); err != nil {
+			return err
+		}
+	}
 	return in.report(c, files.Run, job, in.environment("import"))
 }
 

@@ -43,7 +43,13 @@ func (in *invocation) print(c *cli.Context, value any, format func(*page)) error
 	if c.Bool(jsonFlag.Name) {
 		return in.printJSON(value)
 	}
-	_, err := io.WriteString(in.Stdout, render(format))
+	return writeWrapped(in.Stdout, render(format))
+}
+
+// writeWrapped breaks lines between words on a terminal. Elsewhere they stay
+// whole, for grep.
+func writeWrapped(w io.Writer, text string) error {
+	_, err := io.WriteString(w, output.Wrap(text, output.Width(w)))
 	return err
 }
 

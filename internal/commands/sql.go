@@ -11,6 +11,7 @@ import (
 
 	"sorsa-etl/internal/output"
 	"sorsa-etl/load"
+	"sorsa-etl/load/duck"
 	"sorsa-etl/pipeline"
 )
 
@@ -20,7 +21,10 @@ func (in *invocation) sqlCommand() *cli.Command {
 		Description: "sorsa-etl sql \"SHOW TABLES\"\n" +
 			"sorsa-etl sql \"SELECT username, full_text FROM tweet_details LIMIT 10\" --format csv\n\n" +
 			"A QUERY of - is read from standard input. During a run it answers from Parquet.",
-		Flags:  append([]cli.Flag{&cli.StringFlag{Name: "format", Usage: "print in the `FORMAT` table, csv or json", Value: "table"}}, jobFlags("warehouse")...),
+		Flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "format", Usage: "print in the `FORMAT` table, csv or json", Value: "table"},
+			switchFlag("exact", "in CSV, do not guard the cells that a spreadsheet or a terminal could run"),
+		}, jobFlags("warehouse")...),
 		Action: in.sql,
 	}
 }
@@ -40,18 +44,32 @@ func (in *invocation) sql(c *cli.Context) error {
 		}
 		query = string(text)
 	}
-	return in.withStore(c, func(store *load.Store) error { return printQuery(c.Context, in.Stdout, store, query, format) })
+	options := output.Options{Format: format, Exact: c.Bool("exact"), Width: output.Width(in.Stdout)}
+	return in.withStore(c, func(store *load.Store) error {
+		result, err := runQuery(c.Context, store, query, format)
+		if err != nil {
+			return err
+		}
+		// Whoever reads the output may be slow, or be a run on this warehouse.
+		if err := store.Release(); err != nil {
+			return err
+		}
+		return in.printResult(c.Context, result, options)
+	})
 }
 
-func printQuery(ctx context.Context, w io.Writer, store *load.Store, query, format string) error {
-	var most int64
+func runQuery(ctx context.Context, store *load.Store, query, format string) (*duck.Result, error) {
 	if format == "table" {
 		// One more shows that there are more.
-		most = output.TableRows + 1
+		return store.Query(ctx, query, output.TableRows+1)
 	}
-	result, err := store.Query(ctx, query, most)
-	if err != nil {
-		return err
+	return store.Query(ctx, query, 0)
+}
+
+func (in *invocation) printResult(ctx context.Context, result *duck.Result, options output.Options) error {
+	guarded, err := output.Write(in.Stdout, options, result.Pages(ctx))
+	if err == nil && guarded > 0 {
+		in.note("guarded " + counted(guarded, "cell") + " that a spreadsheet or a terminal could run; --exact guards none")
 	}
-	return errors.Join(output.Write(w, format, result.Pages(ctx)), result.Close())
+	return errors.Join(err, result.Close())
 }

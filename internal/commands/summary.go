@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"sorsa-etl/extract/client"
+	"sorsa-etl/internal/output"
 	"sorsa-etl/pipeline"
 	"sorsa-etl/schemas"
 )
@@ -20,7 +21,16 @@ import (
 // shownProblems is how many of a source's problems a person is shown.
 const shownProblems = 10
 
-func formatSummary(s pipeline.Summary) string {
+func formatSummary(s pipeline.Summary, width int) string {
+	next := "Next: " + output.Clean(nextStep(s)) + "\n"
+	// A finished run's next step is a command, which must stay whole to be copied.
+	if s.Status != pipeline.Done {
+		next = output.Wrap(next, width)
+	}
+	return output.Wrap(describeRun(s), width) + next
+}
+
+func describeRun(s pipeline.Summary) string {
 	return render(func(p *page) {
 		for _, source := range s.Sources {
 			p.row(source.Name, source.Kind, describeSource(source))
@@ -39,7 +49,6 @@ func formatSummary(s pipeline.Summary) string {
 			p.line("Warning: %s", warning)
 		}
 		p.line("%s", describeEnd(s))
-		p.line("Next: %s", nextStep(s))
 	})
 }
 
@@ -91,23 +100,29 @@ func listProblems(p *page, source string, problems []pipeline.Problem, total int
 	}
 }
 
+// describeRows adds up to the run's new rows, which status shows too.
 func describeRows(s pipeline.Summary) string {
 	var parts []string
+	others := s.NewRows
 	for _, table := range schemas.Data {
 		count, changed := s.Tables[table.Name]
 		if !changed || table.Merge == schemas.Changes || table.Merge == schemas.KeepFirst {
 			continue
 		}
+		others -= count.New
 		part := table.Name + " " + humanize.Comma(count.New) + " new"
 		if count.Updated > 0 {
 			part += ", " + humanize.Comma(count.Updated) + " updated"
 		}
 		parts = append(parts, part)
 	}
+	if others > 0 {
+		parts = append(parts, "history and sources "+humanize.Comma(others)+" new")
+	}
 	if len(parts) == 0 {
 		return "none new or updated"
 	}
-	return strings.Join(parts, "; ")
+	return strings.Join(parts, "; ") + "; " + counted(s.NewRows, "new row") + " in all"
 }
 
 var endings = map[pipeline.Status]string{

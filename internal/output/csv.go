@@ -9,11 +9,8 @@ import (
 
 // writeCSV prints a header and the rows. It does its own quoting because encoding/csv cannot tell NULL from
 // an empty text, and leaves bare the semicolons on which many spreadsheets would start a new cell.
-func writeCSV(out *bufio.Writer, res *result, terminal bool) error {
-	unsafe := unsafeInFile
-	if terminal {
-		unsafe = actsOnTerminal
-	}
+func writeCSV(out *bufio.Writer, res *result, options Options) (guarded int64, err error) {
+	cells := &csvCells{Options: options}
 	var line []byte
 	writeRow := func(values []any) error {
 		line = line[:0]
@@ -21,7 +18,7 @@ func writeCSV(out *bufio.Writer, res *result, terminal bool) error {
 			if i > 0 {
 				line = append(line, ',')
 			}
-			line = appendCell(line, v, res.columns[i].shape, unsafe)
+			line = cells.append(line, v, res.columns[i].shape)
 		}
 		line = append(line, '\n')
 		_, err := out.Write(line)
@@ -31,28 +28,32 @@ func writeCSV(out *bufio.Writer, res *result, terminal bool) error {
 	for i, c := range res.columns {
 		header[i] = c.name
 	}
-	err := writeRow(header)
+	err = writeRow(header)
 	for err == nil && res.next() {
 		err = writeRow(res.values)
 	}
-	return cmp.Or(err, res.err)
+	return cells.guarded, cmp.Or(err, res.err)
 }
 
-// unsafeInFile keeps line feeds and tabs, which quotes make safe. A file may still be piped to a terminal.
-func unsafeInFile(r rune) bool {
-	return unicode.IsControl(r) && r != '\n' && r != '\t'
+// csvCells writes cells, and counts those that it guards.
+type csvCells struct {
+	Options
+	guarded int64
 }
 
-func appendCell(b []byte, v any, s *shape, unsafe func(rune) bool) []byte {
+func (c *csvCells) append(b []byte, v any, s *shape) []byte {
 	b, isNumber := appendNumber(b, v)
 	if isNumber || v == nil {
 		return b
 	}
-	cell := escape(text(v, s), unsafe)
-	if isFormula(cell) {
-		cell = "'" + cell
+	cell := text(v, s)
+	if !c.Exact {
+		cell = c.guard(cell)
 	}
-	if cell != "" && !strings.ContainsAny(cell, "\",;\t\n") {
+	if c.Width > 0 {
+		cell = Clean(cell)
+	}
+	if cell != "" && !strings.ContainsAny(cell, "\",;\t\n\r") {
 		return append(b, cell...)
 	}
 	b = append(b, '"')
@@ -60,14 +61,18 @@ func appendCell(b []byte, v any, s *shape, unsafe func(rune) bool) []byte {
 	return append(b, '"')
 }
 
-// isFormula reports whether a spreadsheet would evaluate the cell. A negative number is only a number.
-func isFormula(cell string) bool {
-	cell = strings.TrimSpace(cell)
-	if size, ok := strings.CutPrefix(cell, "-"); ok {
-		return size == "" || strings.Trim(size, "0123456789.") != ""
+func (c *csvCells) guard(cell string) string {
+	safe := escape(cell, unsafeInFile)
+	if isFormula(safe) {
+		safe = "'" + safe
 	}
-	for _, first := range cell {
-		return strings.ContainsRune("=+@＝＋－＠", first)
+	if safe != cell {
+		c.guarded++
 	}
-	return false
+	return safe
+}
+
+// unsafeInFile keeps line breaks and tabs, which quotes make safe. A file may still be piped to a terminal.
+func unsafeInFile(r rune) bool {
+	return unicode.IsControl(r) && r != '\n' && r != '\r' && r != '\t'
 }

@@ -9,11 +9,8 @@ import (
 	"io"
 	"iter"
 	"math"
-	"os"
 	"slices"
 	"strings"
-
-	"golang.org/x/term"
 )
 
 // Check returns an error unless Write knows the format.
@@ -25,36 +22,41 @@ func Check(format string) error {
 	return fmt.Errorf("unknown format %q: use table, csv or json", format)
 }
 
-// Write prints rows in the given format. CSV and JSON stream; a table stops after TableRows rows.
+// Options say how to print.
+type Options struct {
+	Format string
+	// Exact turns off the guards of a CSV file.
+	Exact bool
+	// Width is that of the terminal, or 0 if the output goes elsewhere.
+	Width int
+}
+
+// Write prints rows, and returns how many cells of a CSV it changed to guard them.
+// CSV and JSON stream; a table stops after TableRows rows.
 // The result comes in one or more pages, which their producer closes.
-func Write(w io.Writer, format string, pages iter.Seq2[*sql.Rows, error]) error {
-	if err := Check(format); err != nil {
-		return err
+func Write(w io.Writer, options Options, pages iter.Seq2[*sql.Rows, error]) (guarded int64, err error) {
+	if err := Check(options.Format); err != nil {
+		return 0, err
 	}
 	nextPage, stop := iter.Pull2(pages)
 	defer stop()
 	res, err := newResult(nextPage)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
-	switch format {
+	switch options.Format {
 	case "csv":
-		err = writeCSV(out, res, isTerminal(w))
+		guarded, err = writeCSV(out, res, options)
 	case "json":
 		err = writeJSON(out, res)
 	default:
-		err = writeTable(out, res)
+		err = writeTable(out, res, options.Width)
 	}
 	if err != nil {
-		return err
+		return guarded, err
 	}
-	return out.Flush()
-}
-
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
+	return guarded, out.Flush()
 }
 
 // result steps through a query's rows, reusing one slice for their values.

@@ -30,7 +30,7 @@ func query(t testing.TB, q string, args ...any) iter.Seq2[*sql.Rows, error] {
 func printed(t *testing.T, format, q string, args ...any) string {
 	t.Helper()
 	var out strings.Builder
-	if err := Write(&out, format, query(t, q, args...)); err != nil {
+	if _, err := Write(&out, Options{Format: format}, query(t, q, args...)); err != nil {
 		t.Fatalf("%s: %v", q, err)
 	}
 	return out.String()
@@ -111,7 +111,7 @@ func TestNoRows(t *testing.T) {
 
 func TestWhatTheDriverCannotGiveExactlyIsRefused(t *testing.T) {
 	for _, value := range []string{"row(1, 2)", "to_json({id: 1701234567890123457})", "[{j: to_json(1701234567890123457)}]"} {
-		err := Write(io.Discard, "json", query(t, "SELECT "+value))
+		_, err := Write(io.Discard, Options{Format: "json"}, query(t, "SELECT "+value))
 		if err == nil || !strings.Contains(err.Error(), "::VARCHAR") {
 			t.Errorf("%s: error = %v", value, err)
 		}
@@ -134,8 +134,8 @@ func TestJSONTextIsExactAndInert(t *testing.T) {
 
 func TestCSVTextStaysText(t *testing.T) {
 	for text, want := range map[string]string{
-		"=1+1": "'=1+1", " +A1": "' +A1", "@demo_a hi": "'@demo_a hi", "-1+1": "'-1+1", "\t=1": "'\t=1",
-		"-1.5": "-1.5", "a=b": "a=b", "a\nb": "a\nb", "a\rb\x1b[2J": `a\rb\x1b[2J`, `say "a", b`: `say "a", b`,
+		"=1+1": "'=1+1", " +A1": "' +A1", "@demo_a hi": "@demo_a hi", "-1+1": "'-1+1", "\t=1": "'\t=1",
+		"-1.5": "-1.5", "a=b": "a=b", "a\nb": "a\nb", "a\rb\x1b[2J": "a\rb" + `\x1b[2J`, `say "a", b`: `say "a", b`,
 	} {
 		records, err := csv.NewReader(strings.NewReader(printed(t, "csv", `SELECT ? AS "=v"`, text))).ReadAll()
 		if err != nil || len(records) != 2 || records[0][0] != "'=v" || records[1][0] != want {
@@ -154,7 +154,8 @@ func TestCSVOnATerminalKeepsARowOnOneLine(t *testing.T) {
 	}
 	var got strings.Builder
 	out := bufio.NewWriter(&got)
-	if err := errors.Join(writeCSV(out, res, true), out.Flush()); err != nil {
+	_, err = writeCSV(out, res, Options{Width: 80})
+	if err := errors.Join(err, out.Flush()); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, got.String(), "v\n"+`"'=1+1\r\n\x1b[2J\u009b\u202e\x00""é\"`+"\n")
@@ -196,7 +197,7 @@ func (brokenWriter) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
 func TestWriteErrorsAreReturned(t *testing.T) {
 	for _, format := range []string{"table", "csv", "json"} {
 		for _, q := range []string{"SELECT 1", "FROM range(100000)"} {
-			if err := Write(brokenWriter{}, format, query(t, q)); !errors.Is(err, io.ErrClosedPipe) {
+			if _, err := Write(brokenWriter{}, Options{Format: format}, query(t, q)); !errors.Is(err, io.ErrClosedPipe) {
 				t.Errorf("%s of %s: error = %v", format, q, err)
 			}
 		}
@@ -204,7 +205,7 @@ func TestWriteErrorsAreReturned(t *testing.T) {
 }
 
 func TestUnknownFormat(t *testing.T) {
-	if err := Write(io.Discard, "xml", nil); err == nil || !strings.Contains(err.Error(), "table, csv or json") {
+	if _, err := Write(io.Discard, Options{Format: "xml"}, nil); err == nil || !strings.Contains(err.Error(), "table, csv or json") {
 		t.Errorf("error = %v", err)
 	}
 }
@@ -215,7 +216,7 @@ func BenchmarkMillionRows(b *testing.B) {
 	for _, format := range []string{"csv", "json"} {
 		b.Run(format, func(b *testing.B) {
 			for b.Loop() {
-				if err := Write(io.Discard, format, query(b, q)); err != nil {
+				if _, err := Write(io.Discard, Options{Format: format}, query(b, q)); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -3,6 +3,7 @@ package output
 import (
 	"bufio"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/jedib0t/go-pretty/v6/table"
@@ -15,47 +16,118 @@ const TableRows = 1000
 // maxCellRunes lets an ordinary tweet through whole, and keeps one article from padding every row.
 const maxCellRunes = 400
 
-func writeTable(out *bufio.Writer, res *result) error {
-	g := &grid{Writer: table.NewWriter()}
-	g.SetStyle(table.StyleLight)
-	g.Style().Format.Header = prettytext.FormatDefault
-	var header table.Row
-	for i, c := range res.columns {
-		header = append(header, g.cell(c.name))
-		g.configs = append(g.configs, table.ColumnConfig{Number: i + 1, AlignHeader: prettytext.AlignLeft})
-	}
-	g.AppendHeader(header)
-	for g.Length() < TableRows && res.next() {
+func writeTable(out *bufio.Writer, res *result, width int) error {
+	g := newGrid(res.columns)
+	for len(g.rows) < TableRows && res.next() {
 		g.add(res)
 	}
-	more := g.Length() == TableRows && res.next()
+	more := len(g.rows) == TableRows && res.next()
 	if res.err != nil {
 		return res.err
 	}
-	g.SetColumnConfigs(g.configs)
-	_, err := fmt.Fprintf(out, "%s\n%s\n", g.Render(), g.footer(more))
+	_, err := fmt.Fprintf(out, "%s\n%s\n", g.render(width), Wrap(g.footer(more), width))
 	return err
 }
 
 // grid collects the rows of a table.
 type grid struct {
-	table.Writer
-	configs []table.ColumnConfig
+	columns []column
+	rows    []table.Row
 	cut     bool
+}
+
+type column struct {
+	name    string
+	numeric bool
+	// width is that of its widest cell, and longestWord that of its widest word.
+	width, longestWord int
+}
+
+func (c *column) measure(cell string) string {
+	c.width = max(c.width, prettytext.StringWidth(cell))
+	for word := range strings.FieldsSeq(cell) {
+		c.longestWord = max(c.longestWord, prettytext.StringWidth(word))
+	}
+	return cell
+}
+
+func newGrid(fields []field) *grid {
+	g := &grid{columns: make([]column, len(fields))}
+	for i, f := range fields {
+		g.columns[i].name = g.columns[i].measure(g.cell(f.name))
+	}
+	return g
 }
 
 func (g *grid) add(res *result) {
 	row := make(table.Row, len(res.values))
 	for i, v := range res.values {
+		c := &g.columns[i]
 		if digits, ok := appendNumber(nil, v); ok {
-			row[i], g.configs[i].Align = string(digits), prettytext.AlignRight
+			row[i], c.numeric = c.measure(string(digits)), true
 		} else if v == nil {
-			row[i] = "NULL"
+			row[i] = c.measure("NULL")
 		} else {
-			row[i] = g.cell(text(v, res.columns[i].shape))
+			row[i] = c.measure(g.cell(text(v, res.columns[i].shape)))
 		}
 	}
-	g.AppendRow(row)
+	g.rows = append(g.rows, row)
+}
+
+// render draws the grid within a width, unless that is 0. If the columns do not
+// fit side by side, each row becomes a list of names and values.
+func (g *grid) render(width int) string {
+	widths, fits := fit(g.columns, width)
+	if !fits {
+		return g.renderLists(width)
+	}
+	t := newTable()
+	var header table.Row
+	var configs []table.ColumnConfig
+	for i, c := range g.columns {
+		config := table.ColumnConfig{Number: i + 1, AlignHeader: prettytext.AlignLeft}
+		if c.numeric {
+			config.Align = prettytext.AlignRight
+		}
+		if widths[i] < c.width {
+			config.WidthMax, config.WidthMaxEnforcer = widths[i], wrapCell
+			t.Style().Options.SeparateRows = true
+		}
+		header, configs = append(header, c.name), append(configs, config)
+	}
+	t.SetColumnConfigs(configs)
+	t.AppendHeader(header)
+	t.AppendRows(g.rows)
+	return t.Render()
+}
+
+func (g *grid) renderLists(width int) string {
+	t := newTable()
+	room, nameWidth := max(width-borders(2), 4), 0
+	for _, c := range g.columns {
+		nameWidth = min(max(nameWidth, prettytext.StringWidth(c.name)), room/2)
+		if len(g.rows) == 0 {
+			t.AppendRow(table.Row{c.name})
+		}
+	}
+	t.SetColumnConfigs([]table.ColumnConfig{
+		{Number: 1, WidthMax: nameWidth, WidthMaxEnforcer: wrapCell},
+		{Number: 2, WidthMax: room - nameWidth, WidthMaxEnforcer: wrapCell},
+	})
+	for _, row := range g.rows {
+		for i, c := range g.columns {
+			t.AppendRow(table.Row{c.name, row[i]})
+		}
+		t.AppendSeparator()
+	}
+	return t.Render()
+}
+
+func newTable() table.Writer {
+	t := table.NewWriter()
+	t.SetStyle(table.StyleLight)
+	t.Style().Format.Header = prettytext.FormatDefault
+	return t
 }
 
 func (g *grid) cell(s string) string {
@@ -68,8 +140,8 @@ func (g *grid) cell(s string) string {
 
 func (g *grid) footer(more bool) string {
 	const remedy = "use --format csv or --format json to get everything"
-	count := fmt.Sprintf("%d rows", g.Length())
-	if g.Length() == 1 {
+	count := fmt.Sprintf("%d rows", len(g.rows))
+	if len(g.rows) == 1 {
 		count = "1 row"
 	}
 	switch {
