@@ -117,14 +117,17 @@ func (in *input) readQuery(ctx context.Context, add func(state.Listed) error) er
 		return fmt.Errorf("sql: %w", err)
 	}
 	var rounding targets.RoundingCheck
-	row := 0
+	row, ofHandles := 0, targets.NamesHandles(in.Kind.Takes, column)
 	err = result.EachText(ctx, column, func(text string) error {
 		row++
 		if text == "" {
 			in.tally.update(func(s *SourceSummary) { s.EmptyCells++ })
 			return nil
 		}
-		listed, err := in.ParseTarget(targets.UnderHeader(in.Kind.Takes, column, text), in.Now)
+		if ofHandles {
+			text = targets.AsHandle(text)
+		}
+		listed, err := in.ParseTarget(text, in.Now)
 		if err != nil {
 			in.tally.invalid("sql row "+strconv.Itoa(row), err.Error())
 			return nil

@@ -26,7 +26,9 @@ func answer(r *apptest.Rig, path, body string) {
 
 func TestInteractionsPointAtWhoHeldTheHandle(t *testing.T) {
 	on := func(day int) string { return fmt.Sprintf(`"created_at":"2026-06-%02d"`, day) }
-	replyTo := func(id int) string { return fmt.Sprintf(`"in_reply_to_tweet_id":"%d","in_reply_to_username":"pond"`, id) }
+	replyTo := func(id int) string {
+		return fmt.Sprintf(`"in_reply_to_tweet_id":"%d","in_reply_to_username":"pond"`, id)
+	}
 	simulate(t, func(r *apptest.Rig) {
 		importOn(r, 2, post(1, "first", on(1), `"user":`+profile(101, "pond", 1, "")), profile(303, "reed", 1, ""))
 		importOn(r, 12, profile(101, "lake", 1, ""), profile(202, "Pond", 1, ""), profile(303, "rush", 1, ""))

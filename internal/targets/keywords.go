@@ -23,8 +23,8 @@ var (
 	endsInDate = regexp.MustCompile(`^(.*?[^\s:])(\s+)` + datePattern + `\s*$`)
 )
 
-// holdsOnly reports whether a column has cells, and more than half of them match one of the patterns.
-func holdsOnly(data []row, column int, patterns ...*regexp.Regexp) bool {
+// holdsMostly reports whether more than half of a column's filled cells match one of the patterns.
+func holdsMostly(data []row, column int, patterns ...*regexp.Regexp) bool {
 	matching := count(data, func(r row) bool {
 		return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(trim(r.cell(column))) })
 	})
@@ -38,9 +38,11 @@ func isKeywordTable(head []row, delimiter byte) bool {
 	if 2*len(split) <= len(head) {
 		return false
 	}
-	return delimiter == '\t' || slices.ContainsFunc(usedColumns(row{}, split), func(column int) bool {
-		return holdsOnly(split, column, date) || delimiter == aligned && len(split) > 1 && holdsOnly(split, column, number)
-	})
+	return delimiter == '\t' || hasColumnOf(split, date) || delimiter == aligned && len(split) > 1 && hasColumnOf(split, number)
+}
+
+func hasColumnOf(data []row, pattern *regexp.Regexp) bool {
+	return slices.ContainsFunc(usedColumns(row{}, data), func(column int) bool { return holdsMostly(data, column, pattern) })
 }
 
 // keywordHeader returns the position of the header or the last title of a table of queries, or -1.
@@ -61,9 +63,12 @@ func (req request) keywordHeader(head []row) int {
 var errDatedLines = errors.New(`most lines end in a date, which could be a column or be searched for: ` +
 	`put a tab before it if it is a column, or write it as since:DATE or in quotes`)
 
-// hasDateColumn reports whether the dates that end some lines of a plain list of queries are a column:
-// they stand apart, or are lined up.
+// hasDateColumn reports whether the dates in a list of queries with one column are another column:
+// they stand alone or apart, or are lined up.
 func hasDateColumn(lines []row) (bool, error) {
+	if hasColumnOf(lines, date) {
+		return true, nil
+	}
 	var starts []int
 	for _, line := range lines {
 		m := endsInDate.FindStringSubmatch(line.cell(0))
@@ -85,6 +90,9 @@ func hasDateColumn(lines []row) (bool, error) {
 }
 
 func withoutDate(line string) string {
+	if date.MatchString(line) {
+		return ""
+	}
 	if m := endsInDate.FindStringSubmatch(line); m != nil {
 		return strings.TrimRight(m[1], ",;")
 	}

@@ -16,10 +16,12 @@ type request struct {
 // layout says where in a list's rows the targets are.
 type layout struct {
 	request
-	header  row   // line 0 if there is none
-	columns []int // all that could be meant; they have to agree
-	across  bool  // each cell is a target
-	dated   bool  // a date at the end of a query is another column
+	header    row   // line 0 if there is none
+	columns   []int // all that could be meant; they have to agree
+	width     int   // how many cells a row should have, where that is known
+	ofHandles []int // those in which digits are a handle
+	across    bool  // each cell is a target
+	dated     bool  // a date at the end of a query is another column
 
 	texts []string // reused from cell to cell
 }
@@ -45,7 +47,11 @@ func (req request) plan(head []row) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.columns = columns
+	l.columns, l.width = columns, len(l.header.cells)
+	if req.typ == Query && l.width < 2 && req.column == "" {
+		l.width, _ = usualLength(data, func(r row) int { return len(r.cells) })
+	}
+	l.ofHandles = slices.DeleteFunc(slices.Clone(columns), func(column int) bool { return !NamesHandles(req.typ, l.header.cell(column)) })
 	if req.typ == Query && len(usedColumns(l.header, data)) == 1 {
 		l.dated, err = hasDateColumn(data)
 	}
@@ -62,7 +68,7 @@ func alignHeader(header row, data []row) row {
 }
 
 // areAllTargets recognises "a, b, c": a single row whose cells all have the same form. Several rows could be
-// a table, unless their lengths differ and no cell is a bare word.
+// a table, unless most differ in length and no cell is a bare word.
 func (req request) areAllTargets(data []row) bool {
 	if req.column != "" || req.typ == Query || !slices.ContainsFunc(data, func(r row) bool { return r.filled() > 1 }) {
 		return false
@@ -74,8 +80,8 @@ func (req request) areAllTargets(data []row) bool {
 		}
 	}
 	if len(data) > 1 {
-		uneven := slices.ContainsFunc(data, func(r row) bool { return len(r.cells) != len(data[0].cells) })
-		return uneven && (f[formNumber] == f.filled() || f[formEvident] == f.filled())
+		_, rows := usualLength(data, row.filled)
+		return 2*rows <= len(data) && (f[formNumber] == f.filled() || f[formEvident] == f.filled())
 	}
 	return slices.Contains(f[formNumber:], f.filled()) || f[formInvalid] == 0 && f.valid() > 2 && f[formNumber] == 0
 }
@@ -85,7 +91,7 @@ var (
 	errAboveHeader = errors.New("is above the header: move it down, or start the line with # if it is a title")
 	errMaybeHeader = errors.New("could be a header or a handle: name it with --column, or write it with @")
 	errMaybeQuery  = errors.New("could be a header or a query: name it with --column, or head the column with the word query")
-	errExtraCells  = errors.New("is in a row with more cells than the header: put quotes around text that holds the delimiter")
+	errExtraCells  = errors.New("is in a row with more cells than the table has columns: put quotes around text that holds the delimiter")
 )
 
 // take gives the collector whatever one row holds.
@@ -138,7 +144,10 @@ func (l *layout) takeAcross(r row, c *collector) error {
 
 func (l *layout) takeCell(r row, column int, c *collector) error {
 	text := tidy(l.typ, r.cell(column))
-	if isMissing(text) && (l.typ != Query || len(r.cells) > 1) {
+	if l.dated {
+		text = withoutDate(text)
+	}
+	if text == "" || isMissing(text) && (l.typ != Query || len(r.cells) > 1) {
 		c.report.Empty++
 		return nil
 	}
@@ -152,9 +161,6 @@ func (l *layout) takeCell(r row, column int, c *collector) error {
 
 // parts returns the text of each target in a tidy cell. It is valid until the next call.
 func (l *layout) parts(text string, column int) []string {
-	if l.dated {
-		text = withoutDate(text)
-	}
 	l.texts = append(l.texts[:0], text)
 	if !isDigits(text) && l.singleForm(text) == formInvalid {
 		if several := l.several(text, l.header.line > 0); several != nil {
@@ -162,7 +168,10 @@ func (l *layout) parts(text string, column int) []string {
 		}
 	}
 	for i, part := range l.texts {
-		l.texts[i] = tidy(l.typ, UnderHeader(l.typ, l.header.cell(column), part))
+		if slices.Contains(l.ofHandles, column) {
+			part = AsHandle(part)
+		}
+		l.texts[i] = tidy(l.typ, part)
 	}
 	return l.texts
 }
@@ -196,8 +205,7 @@ func (l *layout) commentedOut(r row) bool {
 
 // shifted reports whether an unquoted delimiter may have pushed another value into the column.
 func (l *layout) shifted(r row) bool {
-	width := len(l.header.cells)
-	if width < 2 || len(r.cells) <= width || !slices.ContainsFunc(r.cells[width:], isFilled) {
+	if l.width < 2 || len(r.cells) <= l.width || !slices.ContainsFunc(r.cells[l.width:], isFilled) {
 		return false
 	}
 	return l.typ == Query || l.columns[0] > 0 && l.form(r.cell(l.columns[0])) != formEvident

@@ -107,17 +107,18 @@ var handleHeader = regexp.MustCompile(`(handle|username|screenname)s?\d*$`)
 // maxDigitHandle is the length above which digits are an id, whatever their column is called.
 const maxDigitHandle = 15
 
-// UnderHeader returns a cell as it is meant in a column with this header: digits in a column of handles are a handle.
-func UnderHeader(t Type, header, cell string) string {
-	if t != Account {
-		return cell
+// NamesHandles reports whether a header says that its column holds handles.
+func NamesHandles(t Type, header string) bool {
+	return t == Account && handleHeader.MatchString(normalize(header))
+}
+
+// AsHandle returns a cell as it is meant in a column of handles, where digits are no id.
+func AsHandle(cell string) string {
+	digits := tidy(Account, cell)
+	if digits != "" && !isDigits(digits) {
+		digits, _ = parseFormattedID(digits)
 	}
-	text := tidy(t, cell)
-	digits := text
-	if !isDigits(text) && text != "" {
-		digits, _ = parseFormattedID(text)
-	}
-	if digits == "" || len(digits) > maxDigitHandle || !handleHeader.MatchString(normalize(header)) {
+	if digits == "" || len(digits) > maxDigitHandle {
 		return cell
 	}
 	return "@" + digits

@@ -62,6 +62,19 @@ func sample(t Type, source rows) ([]row, error) {
 	return found, nil
 }
 
+// usualLength returns the commonest length of a row, and how many rows have it.
+func usualLength(data []row, length func(row) int) (usual, rows int) {
+	byLength := make(map[int]int)
+	for _, r := range data {
+		n := length(r)
+		byLength[n]++
+		if byLength[n] > rows || byLength[n] == rows && n < usual {
+			usual, rows = n, byLength[n]
+		}
+	}
+	return usual, rows
+}
+
 func count[T any](items []T, matches func(T) bool) int {
 	n := 0
 	for _, item := range items {

@@ -34,6 +34,7 @@ func TestAHeaderMayHaveAnotherDelimiter(t *testing.T) {
 	expectLists(t, []listCase{
 		{"commas over tabs", Account, "", "name,handle\nByron, A\tada\nBob\tbob\n", "@ada|@bob"},
 		{"first column", Tweet, "", "Export\n\ntweet_id,label\n55\tcalm\n66\tchoppy\n", "55|66"},
+		{"a title is no header", Account, "", "Accounts today\nname\thandle\nA\tada\n", "@ada"},
 		{"tabs over semicolons", Query, "", "query\tadded\nkiwi, ripe;2026-07-28\n", "kiwi, ripe"},
 		{"commas over spaces", Account, "", "handle,n\nada    1\nbob    2\n", "@ada|@bob"},
 	})
@@ -51,6 +52,9 @@ func TestColumnsMayBeAlignedBySpaces(t *testing.T) {
 		{"queries", Query, "", "query          added\n\"a b\"          2026-07-28\n\"kiwi\" OR fig  2026-07-29\n", `"a b"|"kiwi" OR fig`},
 		{"several tabs", Account, "", "name\t\thandle\nAda Byron\tada\nBob\t\tbob\n", "@ada|@bob"},
 		{"short rows between tabs", Account, "", "name\thandle\tnote\nAda Byron\tada\nB\tbob\n", "@ada|@bob"},
+		{"single spaces", Tweet, "", "tweet_id label\n55 calm\n66 choppy\n", "55|66"},
+		{"single spaces and no header", Account, "", "@ada 1200\n@bob far away\n", "@ada|@bob"},
+		{"a header of two words", Account, "", "X account handle\nada\nbob\n", "@ada|@bob"},
 		{"remarks", Account, "", "ada   # kind\nbob   # far\n", "@ada|@bob"},
 		{"a query typed with two spaces", Query, "", "kiwi  fruit\nfig  tree\n", "kiwi  fruit|fig  tree"},
 	})
@@ -64,10 +68,12 @@ func TestACellMayHoldSeveralTargets(t *testing.T) {
 		{"lines in a cell", Account, "", "team,handle\na,\"ada\nbob\"\nb,@cy @dee\n", "@ada|@bob|@cy|@dee"},
 		{"uneven lines", Tweet, "", "1001,2002\n3003,4004,5005\n6006\n", "1001|2002|3003|4004|5005|6006"},
 		{"one line", Tweet, "", longID + " " + other, longID + "|" + other},
+		{"spaces on every line", Account, "", "@ada @bob\n@cy @dee\n", "@ada|@bob|@cy|@dee"},
 		{"one is damaged", Tweet, "", "id\n" + longID + " 1.9E+18\n", longID + " bad:2"},
 		{"a name is not two handles", Account, "", "handle\nAda Byron\nbob\n", "@bob bad:2"},
 		{"a count is not an id", Account, "", "@ada 1200\n@bob\n", "@bob bad:1"},
 	})
+	expectRefusal(t, Tweet, piped("1001,12000\n1002,13000\n1003\n"), "--column")
 	expectRefusal(t, Tweet, piped(longID+","+other+"\n"+longID+","+other+"\n"), "--column")
 }
 
@@ -76,6 +82,10 @@ func TestADateBesideAKeywordIsAColumn(t *testing.T) {
 		{"spaces", Query, "", "kiwi        2026-07-28\n\"fig tree\"  2026-07-29 22:00\n#plum\n", `kiwi|"fig tree"|#plum`},
 		{"a keyword that fills its column", Query, "", "kiwi fruit 2026-07-28\nfig        2026-07-29\n", "kiwi fruit|fig"},
 		{"keywords of one length", Query, "", "kiwi 2026-07-28\npear 2026-07-29\n", "kiwi|pear"},
+		{"keywords that overflow", Query, "", "kiwi    2026-07-28\nfig     2026-07-28\nplum    2026-07-28\n        2026-07-28\nred star fruit 2026-07-28\npear    2026-07-28\npassion fruit\n",
+			"kiwi|fig|plum|red star fruit|pear|passion fruit empty:1"},
+		{"a keyword with a gap of its own", Query, "", "kiwi  OR fig  2026-07-28\npear          2026-07-28\nplum          2026-07-28\n", "pear|plum bad:1"},
+		{"no keywords", Query, "", "\t2026-07-28\n\t2026-07-29\n", " empty:2"},
 		{"only a few have one", Query, "", "kiwi    2026-07-28\nfig\nplum\n", "kiwi|fig|plum"},
 		{"tabs", Query, "", "Fruit report\n\nkiwi\t28 Jul 2026\t12\nfig\t46232\t7\n", "kiwi|fig"},
 		{"commas", Query, "", "kiwi,28.7.2026\n\"fig, ripe\",7/29/2026\n", "kiwi|fig, ripe"},

@@ -13,7 +13,7 @@ import (
 )
 
 // delimiters are in order of preference: the commoner a sign is in ordinary text, the later it comes.
-var delimiters = []byte{noDelimiter, '\t', ';', '|', ',', aligned}
+var delimiters = []byte{noDelimiter, '\t', ';', '|', ',', aligned, ' '}
 
 var (
 	sepLine   = regexp.MustCompile(`(?i)^"?sep=([\t -~])"?[,;\t]*(\r\n?|\n)`)
@@ -42,6 +42,9 @@ func (c *collector) readText(req request, r io.Reader) error {
 	if req.typ == Query && s.delimiter == noDelimiter {
 		s.literal = l.header.line == 0 || !quotedAsCSV(*s)
 	}
+	if req.typ == Query && s.delimiter == aligned {
+		l.dated = l.dated || hasColumnOf(head, date)
+	}
 	return c.readRows(l, s)
 }
 
@@ -56,7 +59,10 @@ func (req request) chooseDelimiter(s *splitter) ([]row, error) {
 		return nil, err
 	}
 	var dialects []dialect
-	starts := columnStarts(lines)
+	var starts []int
+	if req.typ != Query { // a long query runs into the next column, and must not be cut there
+		starts = columnStarts(lines)
+	}
 	for _, d := range candidates {
 		dialects = append(dialects, dialect{delimiter: d, starts: starts})
 	}
@@ -95,7 +101,7 @@ func (req request) withOtherRows(head []row, d dialect, candidates []byte) (dial
 		return nil
 	}
 	for _, other := range candidates {
-		if other != d.delimiter && other != noDelimiter {
+		if other != d.delimiter && other != noDelimiter && other != ' ' {
 			dialects = append(dialects, dialect{delimiter: other, starts: d.starts, headerLine: head[at].line, headerDelimiter: d.delimiter})
 		}
 	}
@@ -105,8 +111,14 @@ func (req request) withOtherRows(head []row, d dialect, candidates []byte) (dial
 // score says how well a dialect explains the rows: a header counts most, then each row with a target.
 func (req request) score(head []row, d dialect) int {
 	at := req.namedHeader(head)
+	if req.typ == Query && (d.delimiter == ' ' || d.headerDelimiter == ' ') {
+		return 0
+	}
 	if at >= 0 && len(head[at].cells) > 1 {
-		return 3*sampleRows + count(head[at:], func(r row) bool { return len(r.cells) == len(head[at].cells) })
+		return scoreTable(head[at], head[at+1:], d)
+	}
+	if d.delimiter == ' ' && 2*count(head, req.isTargetAndRemark) <= len(head) {
+		return 0
 	}
 	split := count(head, func(r row) bool { return len(r.cells) > 1 })
 	// A line with several targets is rather a row of a table, if some delimiter makes it one.
@@ -122,6 +134,27 @@ func (req request) score(head []row, d dialect) int {
 		return 0
 	}
 	return withTargets
+}
+
+// scoreTable is score for a header of several cells. It is above any score without one, unless it is 0.
+func scoreTable(header row, data []row, d dialect) int {
+	fitting := count(data, func(r row) bool { return len(r.cells) == len(header.cells) })
+	// A title can be split like a header too, so these dialects come second, and only if most rows fit.
+	unusual, mostFit := d.delimiter == ' ' || d.headerLine > 0, 2*fitting > len(data)
+	switch {
+	case mostFit && !unusual:
+		return 5*sampleRows + fitting
+	case mostFit:
+		return 4*sampleRows + fitting
+	case !unusual:
+		return 3*sampleRows + fitting
+	}
+	return 0
+}
+
+// isTargetAndRemark reports whether a row starts with an evident target, and goes on with something else.
+func (req request) isTargetAndRemark(r row) bool {
+	return r.filled() > 1 && req.form(r.cell(0)) == formEvident && req.form(r.cell(1)) != formEvident
 }
 
 // quotedAsCSV reports whether the quotes in a single column of queries come from a CSV writer, which

@@ -20,7 +20,7 @@ func findEntitiesAgain(tx *merge.Tx, _ archive.Archive) error {
 	corrected := append([]schemas.Column{tweets.Columns[0]}, lists...)
 	// The rules have changed only for links, lists, cut texts and notices.
 	candidates, err := tx.Number(`CREATE TEMP TABLE texts AS
-		SELECT t.id, t.full_text, t.retweeted_tweet_id, o.original, ` + duck.AsCells(lists) + `
+		SELECT row_number() OVER () AS position, t.id, t.full_text, t.retweeted_tweet_id, o.original, ` + duck.AsCells(lists) + `
 		FROM (FROM tweets WHERE regexp_matches(full_text, '/|…|\.\.\.|withheld|unavailable')) t
 		LEFT JOIN (SELECT id, left(full_text, 400) AS original FROM tweets WHERE id IN (SELECT retweeted_tweet_id FROM tweets)) o
 			ON o.id = t.retweeted_tweet_id;
@@ -33,13 +33,13 @@ func findEntitiesAgain(tx *merge.Tx, _ archive.Archive) error {
 	tweet := tweets.NewRow()
 	for done := int64(0); done < candidates; done += entityBatch {
 		var rows []schemas.Row
-		err := tx.EachRow("FROM texts LIMIT $1 OFFSET $2", func(stored schemas.Row) {
+		err := tx.EachRow("SELECT * EXCLUDE (position) FROM texts WHERE position > $1 AND position <= $2", func(stored schemas.Row) {
 			tweet[text], tweet[retweeted] = stored[1], stored[2]
 			transform.FindEntities(tweet, stored[3].Text)
 			if found := tweet[firstList : firstList+len(lists)]; !slices.Equal(found, stored[4:]) {
 				rows = append(rows, append(schemas.Row{stored[0]}, found...))
 			}
-		}, entityBatch, done)
+		}, done, done+entityBatch)
 		if err == nil {
 			err = tx.Insert("corrected", corrected, slices.Values(rows))
 		}
