@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"sorsa-etl/load"
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/budget"
+	"sorsa-etl/pipeline/origin"
 	"sorsa-etl/pipeline/plan"
 )
 
@@ -61,13 +63,22 @@ func DryRun(ctx context.Context, job plan.Job, env Environment, probe bool) (est
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
 
+	if _, err := readRoster(ctx, store, &job); err != nil {
+		return estimate, err
+	}
 	now, rate := time.Now(), job.Rate*float64(max(1, len(env.API.Keys)))
 	var total plan.Size
-	for i := range job.Sources {
-		e := &estimator{queue: queue{Policy: plan.Policy{Source: &job.Sources[i], Now: now}, store: store}, tally: newTally("", "")}
-		if err := e.run(ctx, &input{Policy: e.Policy, store: store, stdin: env.Stdin(), tally: e.tally}, i > 0); err != nil {
+	for i, source := range job.Sources {
+		e := &estimator{queue: queue{Policy: plan.Policy{Source: &source, Now: now}, store: store}, tally: newTally("", "")}
+		in := &input{Policy: e.Policy, store: store, stdin: env.Stdin(), tally: e.tally}
+		if err := e.run(ctx, in, i > 0); err != nil {
 			return estimate, err
 		}
+		warnings, err := in.unknownSources(ctx, job)
+		if err != nil {
+			return estimate, err
+		}
+		e.result.Notes = append(e.result.Notes, warnings...)
 		e.result.Cost = e.size.Cost(job, rate)
 		estimate.Sources = append(estimate.Sources, e.result)
 		total.Add(e.size)
@@ -78,7 +89,7 @@ func DryRun(ctx context.Context, job plan.Job, env Environment, probe bool) (est
 	}
 	estimate.Cost, estimate.Budget = total.Cost(job, rate), job.Budget
 	estimate.BudgetLeft = budget.New(budget.Options{Limits: job.Budget, Spent: spent}, now).Left(now)
-	estimate.RemainingRequests, err = remainingQuota(ctx, job, env)
+	estimate.RemainingRequests, err = remainingQuota(ctx, job, env, store)
 	return estimate, err
 }
 
@@ -97,8 +108,9 @@ func runProbe(ctx context.Context, probe plan.Job, env Environment) (requests in
 	return summary.Requests, err
 }
 
-// remainingQuota asks the free usage endpoint, if there is a key.
-func remainingQuota(ctx context.Context, job plan.Job, env Environment) (*int64, error) {
+// remainingQuota asks the free usage endpoint, if there is a key. It refuses the
+// server that a run would refuse.
+func remainingQuota(ctx context.Context, job plan.Job, env Environment, store state.Store) (*int64, error) {
 	if len(env.API.Keys) == 0 {
 		return nil, nil
 	}
@@ -107,10 +119,14 @@ func remainingQuota(ctx context.Context, job plan.Job, env Environment) (*int64,
 		return nil, err
 	}
 	defer func() { _ = api.Close() }()
+	stored, err := state.ReadOrigin(ctx, store)
+	if err != nil {
+		return nil, err
+	}
 	usage, err := api.Usage(ctx)
 	switch StatusOf(err) {
 	case Done:
-		return &usage.Remaining, nil
+		return &usage.Remaining, origin.Check(stored, api)
 	case KeyRefused, Interrupted:
 		return nil, err
 	default:
@@ -147,10 +163,14 @@ func (e *estimator) run(ctx context.Context, in *input, hasSourcesAbove bool) (e
 		// No check is stored for this id, so all count as due.
 		e.second.Subject = -1
 	}
-	if err := cmp.Or(err, e.sort(ctx)); err != nil {
+	if err != nil {
 		return err
 	}
-	err = e.eachDue(ctx, largeChunk, func(chunk []*plan.Target) error { return e.addChunk(ctx, chunk) })
+	if e.Refetch {
+		err = e.addRefetch(ctx)
+	} else {
+		err = e.addList(ctx)
+	}
 	e.size.Add(plan.Batches(e.handles))
 	e.size.Add(plan.Batches(e.ids))
 	if e.SQL != "" && hasSourcesAbove {
@@ -159,6 +179,29 @@ func (e *estimator) run(ctx context.Context, in *input, hasSourcesAbove bool) (e
 	}
 	s := e.tally.summary
 	e.result.Targets, e.result.InvalidLines, e.result.Problems, e.result.Since, e.result.Until = e.listed, s.InvalidLines, s.Problems, s.Since, s.Until
+	return err
+}
+
+// addRefetch counts the targets whose refetch has begun as a plain run would.
+func (e *estimator) addRefetch(ctx context.Context) error {
+	parts, err := e.RefetchKey().Split(ctx, e.list)
+	if err := errors.Join(err, e.list.Close()); err != nil {
+		return err
+	}
+	e.list = parts.NotBegun
+	err = e.addList(ctx)
+	e.list, e.Refetch = parts.Begun, false
+	if parts.Continues {
+		e.note("it continues an unfinished refetch")
+	}
+	return cmp.Or(err, e.addList(ctx))
+}
+
+func (e *estimator) addList(ctx context.Context) error {
+	if err := e.sort(ctx); err != nil {
+		return err
+	}
+	err := e.eachDue(ctx, largeChunk, func(chunk []*plan.Target) error { return e.addChunk(ctx, chunk) })
 	return errors.Join(err, e.list.Close())
 }
 
@@ -187,6 +230,9 @@ func (e *estimator) addChunk(ctx context.Context, chunk []*plan.Target) (err err
 			continue
 		}
 		e.result.Due++
+		if unreachable := e.CheckGaps(t); unreachable != nil {
+			e.note(fmt.Sprintf("the query %.60q will fail on a range that it has not covered: %s", t.Name(), unreachable))
+		}
 		if !resolve && (!walked || e.NeedsProfile(t)) {
 			e.ids++
 		}

@@ -50,6 +50,7 @@ func (f feeds) want(t *plan.Target) []schemas.Change {
 	w := f.Window(t)
 	f.tally.want(f.Policy, w)
 	changes := []schemas.Change{state.Put(state.SourceTarget{Source: f.Name, Key: f.Key(t), Listed: true, Since: w.Since, Until: w.Until})}
+	changes = append(changes, state.Put(state.Wanting(f.Name, f.Key(t), f.Wanted(t))))
 	if w.Age > 0 && t.ByHandle {
 		// The account takes the anchor over from its handle.
 		changes = append(changes, state.Put(f.anchor(t.Key(), w)), state.Remove(f.anchor(t.Given, w)))

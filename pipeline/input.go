@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sorsa-etl/internal/settings"
 	"sorsa-etl/internal/targets"
 	"sorsa-etl/load"
 	"sorsa-etl/load/state"
@@ -29,6 +30,9 @@ type input struct {
 
 // read stores every target. Its error is the user's mistake.
 func (in *input) read(ctx context.Context) (*state.List, error) {
+	if err := in.readPast(ctx); err != nil {
+		return nil, err
+	}
 	list, err := state.NewList(ctx, in.store, in.Kind.Name, func(add func(state.Listed) error) error {
 		counted := func(l state.Listed) error { in.valid++; return add(l) }
 		if err := in.readArguments(counted); err != nil {
@@ -42,6 +46,9 @@ func (in *input) read(ctx context.Context) (*state.List, error) {
 		}
 		return nil
 	})
+	if err == nil && in.valid == 0 {
+		err = in.CheckRange(in.Now)
+	}
 	if err == nil && in.valid == 0 && in.File != "" {
 		err = fmt.Errorf("%s lists no target; each should be %s", in.File, in.Kind.Takes.Help())
 		if problems := in.tally.snapshot().Problems; len(problems) > 0 {
@@ -49,6 +56,59 @@ func (in *input) read(ctx context.Context) (*state.List, error) {
 		}
 	}
 	return list, err
+}
+
+func (in *input) readPast(ctx context.Context) (err error) {
+	if in.NeedsPast(in.Now) {
+		in.Past, err = state.ReadPast(ctx, in.store, in.SourceKey(), in.SinceAge())
+	}
+	return err
+}
+
+// check finds the mistakes in a source whose SQL must wait for other sources.
+func (in *input) check(ctx context.Context) error {
+	if _, err := in.queryColumn(ctx); err != nil {
+		return err
+	}
+	if err := in.readPast(ctx); err != nil {
+		return err
+	}
+	if in.CheckRange(in.Now) == nil {
+		return in.readArguments(func(state.Listed) error { return nil })
+	}
+	// The source has not run with this range, but its feeds may have under another name.
+	in.tally = newTally("", "")
+	list, err := in.read(ctx)
+	if err != nil {
+		return err
+	}
+	return list.Close()
+}
+
+// unknownSources returns a warning for each name in the source's SQL that no source has.
+func (in *input) unknownSources(ctx context.Context, job plan.Job) (warnings []string, err error) {
+	if in.SQL == "" {
+		return nil, nil
+	}
+	named, err := state.SourcesNamedIn(ctx, in.store, in.SQL)
+	if err != nil || len(named) == 0 {
+		return nil, err
+	}
+	known, err := state.SourceNames(ctx, in.store)
+	for _, source := range job.AllSources() {
+		known = append(known, source.Name)
+	}
+	others := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return name == in.Name })
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(named))) {
+		warning := fmt.Sprintf("in its sql, there is no source %.60q", name)
+		if len(others) > 0 {
+			warning += fmt.Sprintf("; did you mean %q?", settings.Nearest(name, others))
+		}
+		if !slices.Contains(known, name) {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings, err
 }
 
 func (in *input) readArguments(add func(state.Listed) error) error {

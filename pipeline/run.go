@@ -15,6 +15,7 @@ import (
 	"sorsa-etl/load"
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/budget"
+	"sorsa-etl/pipeline/origin"
 	"sorsa-etl/pipeline/plan"
 )
 
@@ -34,9 +35,7 @@ type run struct {
 	now     time.Time
 	sources []*source
 	claims  claims
-
-	askingUsage sync.WaitGroup
-	usage       client.Usage
+	origin  *origin.Guard
 }
 
 // Run collects a job's sources into its warehouse.
@@ -63,8 +62,9 @@ func Run(ctx context.Context, job plan.Job, env Environment) (Summary, error) {
 
 // check finds the mistakes in a job that need neither its lists nor the warehouse to be read.
 func check(job plan.Job) error {
+	firstRun := job.Publish == "" && !load.Folder(job.Warehouse).Exists()
 	for _, source := range job.Sources {
-		if err := source.Check(time.Now()); err != nil {
+		if err := source.Check(time.Now(), firstRun); err != nil {
 			return mistake(&source, err)
 		}
 		if source.File == "" || source.File == "-" {
@@ -85,41 +85,98 @@ func mistake(s *plan.Source, err error) error {
 	return Usagef("%s: source %s: %w", s.Place, s.Name, err)
 }
 
-// prepare reads and checks all input, so that a mistake costs nothing. SQL that
-// must wait for other sources is only checked.
+// prepare finds every mistake, so that none costs anything, and then stores the job.
 func (r *run) prepare() error {
-	err := r.openBudget()
-	for i := 0; i < len(r.job.Sources) && err == nil; i++ {
-		s := newSource(r, &r.job.Sources[i])
-		if s.SQL != "" && i > 0 {
-			s.after = slices.Clone(r.sources)
-			_, err = s.input().queryColumn(r.ctx)
-		} else {
-			s.list, err = s.input().read(r.ctx)
-		}
-		if err != nil {
-			err = mistake(s.Source, err)
-		}
-		r.sources = append(r.sources, s)
+	roster, err := readRoster(r.ctx, r.warehouse, &r.job)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(context.Cause(r.ctx), err)
+	stored, err := state.ReadOrigin(r.ctx, r.warehouse)
+	r.origin = origin.NewGuard(r.ctx, r.api, stored, func(o state.Origin) error { return r.warehouse.Commit(state.Put(o)) })
+	if err := cmp.Or(err, r.openBudget()); err != nil {
+		return err
+	}
+	for i := 0; i < len(r.job.Sources) && err == nil; i++ {
+		err = r.addSource(r.job.Sources[i])
+	}
+	if err := cmp.Or(context.Cause(r.ctx), err); err != nil {
+		return err
+	}
+	if err := r.origin.AtStart(r.ctx); err != nil || r.job.Sources[0].Probe {
+		return err
+	}
+	running := make(map[state.SourceKey]time.Duration)
+	for _, s := range r.sources {
+		running[s.SourceKey()] = s.SinceAge()
+	}
+	return r.warehouse.Write(roster.Update(running, r.now))
+}
+
+// readRoster also puts the job under the budgets of the warehouse's jobs, its own file's included.
+func readRoster(ctx context.Context, store state.Store, job *plan.Job) (*state.Roster, error) {
+	roster, err := state.ReadRoster(ctx, store, job.File, plan.Keys(job.Declared))
+	job.Budget = job.Budget.Within(roster.Others...).Within(job.File)
+	return roster, err
+}
+
+// addSource reads and checks a source's input. SQL that must wait for other sources is only checked.
+func (r *run) addSource(declared plan.Source) (err error) {
+	s := newSource(r, &declared)
+	if s.SQL != "" && len(r.sources) > 0 {
+		s.after = slices.Clone(r.sources)
+		err = s.input().check(r.ctx)
+	} else {
+		s.list, err = s.input().read(r.ctx)
+	}
+	if err != nil {
+		return mistake(s.Source, err)
+	}
+	r.sources = append(r.sources, s)
+	warnings, err := s.input().unknownSources(r.ctx, r.job)
+	for _, warning := range warnings {
+		r.notes.warn("%s: %s", s.Name, warning)
+	}
+	return err
 }
 
 func (r *run) openBudget() error {
-	spent, err := state.ReadSpent(r.ctx, r.warehouse, r.now)
-	feeds := 0
-	for _, source := range r.job.Sources {
-		if source.Kind.IsFeed() {
-			feeds++
-		}
+	backup, err := r.openBackup()
+	if err != nil {
+		return err
 	}
+	spent, err := state.ReadSpent(r.ctx, r.warehouse, r.now)
 	r.budget = budget.New(budget.Options{
-		Limits: r.job.Budget, Spent: spent, Record: r.recordSpend, Rate: r.job.Rate * float64(len(r.env.API.Keys)), Quota: r.api.Remaining,
-		HeldForFeeds: float64(feeds) / float64(max(1, len(r.job.Sources))),
+		Limits: r.job.Budget, Spent: spent, Record: r.recordSpend, Backup: backup,
+		Rate: r.job.Rate * float64(len(r.env.API.Keys)), Quota: r.api.Remaining, HeldForFeeds: r.job.FeedShare(),
 		// A run with nothing to do should not wait for even a free answer.
-		OnFirst: sync.OnceFunc(func() { r.askingUsage.Go(r.askUsage) }),
+		Admit: func(ctx context.Context) error { return fatal(r.origin.BeforeRequest(ctx)) },
 	}, r.now)
 	return err
+}
+
+// openBackup counts what killed workers have recorded only in the bucket, and
+// returns the function that records there. That is nil without a bucket.
+func (r *run) openBackup() (func(state.Spend) error, error) {
+	if r.bucket == nil {
+		return nil, nil
+	}
+	inBucket, err := r.bucket.OpenSpend(r.ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := state.RaiseSpend(r.ctx, r.warehouse, inBucket.Days)
+	if err != nil {
+		return nil, fmt.Errorf("count the spend in %s: %w", r.bucket, err)
+	}
+	return func(spend state.Spend) error { return fatal(inBucket.Record(spend.Day, spend.Requests)) }, r.warehouse.Commit(changes...)
+}
+
+// fatal makes an error, if there is one, stop the whole run.
+func fatal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fatalError{err}
 }
 
 // recordSpend is the one write that is no page: a request waits for it, and must
@@ -129,11 +186,6 @@ func (r *run) recordSpend(spend state.Spend) error {
 		return &fatalError{fmt.Errorf("record the spend: %w", err)}
 	}
 	return nil
-}
-
-func (r *run) askUsage() {
-	// The answer only improves the summary, and the paid requests report any fault.
-	r.usage, _ = r.api.Usage(r.ctx)
 }
 
 func (r *run) collect() error {
@@ -183,8 +235,9 @@ func (r *run) abortWhenStopped() func() {
 }
 
 func (r *run) sumUp() error {
-	r.askingUsage.Wait()
+	usage, originErr := r.origin.Close()
 	requests, err := r.budget.Close()
+	err = worst(err, originErr)
 	r.summary.Requests, r.summary.Dollars = requests, r.job.Dollars(requests)
 	for _, s := range r.sources {
 		summary, sourceErr := s.result()
@@ -194,17 +247,20 @@ func (r *run) sumUp() error {
 	if cause := context.Cause(r.ctx); is[*Interrupt](cause) || is[*fatalError](cause) {
 		err = worst(err, cause)
 	}
-	if StatusOf(err) != Done && slices.ContainsFunc(r.job.Sources, func(s plan.Source) bool { return s.Refetch }) {
-		r.notes.warn("continue without --refetch, which would start over")
+	// Until all are finished, the same command must not start any source over.
+	if status := StatusOf(err); status == Done || status == Partial {
+		for _, s := range r.sources {
+			err = worst(err, s.endRefetch())
+		}
 	}
 	for _, notice := range r.api.Notices() {
 		r.notes.warn("%s", notice)
 	}
-	return worst(err, r.warnOfQuota())
+	return worst(err, r.warnOfQuota(usage))
 }
 
 // warnOfQuota says if the recent pace would use the keys up before their plan ends.
-func (r *run) warnOfQuota() error {
+func (r *run) warnOfQuota(usage client.Usage) error {
 	remaining, known := r.api.FinalRemaining(r.ctx)
 	if !known {
 		return nil
@@ -212,10 +268,10 @@ func (r *run) warnOfQuota() error {
 	r.summary.RemainingRequests = &remaining
 	now := time.Now()
 	pace, err := state.DailyPace(context.WithoutCancel(r.ctx), r.warehouse, now)
-	if days := r.usage.ValidUntil.Sub(now).Hours() / 24; pace*days > float64(remaining) && remaining > 0 {
+	if days := usage.ValidUntil.Sub(now).Hours() / 24; pace*days > float64(remaining) && remaining > 0 {
 		r.notes.warn("at the recent pace of %s requests a day, the key's remaining %s run out around %s, before its plan ends on %s",
 			humanize.Comma(int64(pace)), humanize.Comma(remaining),
-			now.Add(time.Duration(float64(remaining)/pace*float64(24*time.Hour))).UTC().Format(time.DateOnly), r.usage.ValidUntil.UTC().Format(time.DateOnly))
+			now.Add(time.Duration(float64(remaining)/pace*float64(24*time.Hour))).UTC().Format(time.DateOnly), usage.ValidUntil.UTC().Format(time.DateOnly))
 	}
 	if err != nil {
 		return fmt.Errorf("read the recent spend: %w", err)

@@ -18,6 +18,7 @@ import (
 	"sorsa-etl/load/publish"
 	"sorsa-etl/load/publish/s3"
 	"sorsa-etl/load/state"
+	"sorsa-etl/pipeline/budget"
 	"sorsa-etl/pipeline/plan"
 )
 
@@ -63,9 +64,11 @@ type session struct {
 	stop context.CancelCauseFunc
 
 	warehouse *load.Warehouse
-	stages    *stages
-	notes     notes
-	summary   Summary
+	// bucket is nil unless the job publishes to one.
+	bucket  *s3.Bucket
+	stages  *stages
+	notes   notes
+	summary Summary
 }
 
 // inSession runs work with the warehouse locked and open.
@@ -100,7 +103,7 @@ func (s *session) open() (err error) {
 		if err != nil {
 			return err
 		}
-		options.Destinations = []publish.Destination{bucket}
+		s.bucket, options.Destinations = bucket.(*s3.Bucket), []publish.Destination{bucket}
 	}
 	s.warehouse, err = load.Open(s.ctx, options)
 	return err
@@ -118,7 +121,7 @@ func (s *session) recorded(maxWait time.Duration, work func() error) error {
 	}
 	run := state.Run{
 		ID: s.summary.RunID, Command: s.env.Command, Version: s.env.Version, StartedAt: s.summary.StartedAt,
-		DayBudget: ifSet(s.job.Budget.Day), MonthBudget: ifSet(s.job.Budget.Month),
+		DayBudget: budget.IfSet(s.job.Budget.Day), MonthBudget: budget.IfSet(s.job.Budget.Month),
 	}
 	if err := s.warehouse.Commit(state.Put(run)); err != nil {
 		stopPublishing()
@@ -145,13 +148,6 @@ func (s *session) recorded(maxWait time.Duration, work func() error) error {
 		_ = s.recordEnd(run, err)
 	}
 	return err
-}
-
-func ifSet(limit int64) *int64 {
-	if limit == 0 {
-		return nil
-	}
-	return &limit
 }
 
 func (s *session) recordEnd(run state.Run, err error) error {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,10 @@ type source struct {
 	tally   *tally
 	// after holds the sources that must finish before this one's SQL is run.
 	after []*source
+	// refetching is a copy of the list while a refetch of the source is unfinished.
+	refetching *state.List
+	// toForget is the part of the list whose refetch has yet to begin, or nil.
+	toForget *state.List
 
 	// ctx ends when the source must stop.
 	ctx  context.Context
@@ -101,6 +106,9 @@ func (s *source) fetch() error {
 	s.workers = s.run.workers.join()
 	defer func() { _ = s.list.Close() }()
 	defer s.workers.leave()
+	if err := s.findRefetch(); err != nil {
+		return s.ownFailure(err)
+	}
 	handle, err := s.readSecond(s.ctx)
 	if err == nil && handle != "" {
 		err = lookups{s}.resolveSubject(handle)
@@ -112,35 +120,95 @@ func (s *source) fetch() error {
 }
 
 // begin works out what is due, and stores the source's targets for source_tweets.
-// A refetch forgets every target before any is fetched, so that if it pauses, a
-// plain run continues it.
 func (s *source) begin() error {
+	if err := s.beginRefetch(); err != nil {
+		return err
+	}
 	if err := s.sort(s.ctx); err != nil {
 		return err
 	}
 	s.tally.update(func(sum *SourceSummary) {
 		sum.Targets, sum.Fresh, sum.Unavailable = s.listed, s.outcomes[plan.Fresh], s.outcomes[plan.Unavailable]
 	})
-	if s.Refetch {
-		if err := s.eachDue(s.ctx, largeChunk, s.forget); err != nil {
-			return err
-		}
-	}
 	if s.Probe {
 		return nil
 	}
 	return s.run.stages.commit(load.Page{Step: state.SaveTargets{List: s.list, Source: s.Name, Exclusive: !s.Shared}})
 }
 
-func (s *source) forget(chunk []*plan.Target) error {
-	if err := s.readState(s.ctx, chunk); err != nil {
+// findRefetch looks for a refetch that an earlier run has begun. To continue one
+// is to do a plain run, since its targets have been forgotten.
+func (s *source) findRefetch() error {
+	refetch := s.RefetchKey()
+	unfinished, err := refetch.Unfinished(s.ctx, s.store)
+	if err != nil || s.Probe || !unfinished && !s.Refetch {
+		return err
+	}
+	s.refetching, err = s.list.Copy(s.ctx)
+	if err != nil || !s.Refetch {
+		return err
+	}
+	parts, err := refetch.Split(s.ctx, s.list)
+	if err != nil {
+		return err
+	}
+	s.toForget, s.Refetch = parts.NotBegun, !parts.Continues
+	if parts.Continues {
+		s.run.env.Log.Info("continuing an unfinished refetch", "source", s.Name)
+	}
+	return parts.Begun.Close()
+}
+
+// beginRefetch forgets every target before any is fetched.
+func (s *source) beginRefetch() error {
+	if s.toForget == nil {
+		return nil
+	}
+	q := s.refetchOf(s.toForget)
+	defer func() { _ = q.list.Close() }()
+	if err := q.sort(s.ctx); err != nil {
+		return err
+	}
+	if err := q.eachDue(s.ctx, largeChunk, func(chunk []*plan.Target) error { return s.forget(q, chunk) }); err != nil {
+		return err
+	}
+	return s.run.stages.commit(load.Page{Step: state.BeginRefetch{Refetch: s.RefetchKey(), List: s.refetching}})
+}
+
+// refetchOf returns the queue that refetches a part of this one's list.
+func (q queue) refetchOf(part *state.List) *queue {
+	q.Source, q.list = new(*q.Source), part
+	q.Refetch = true
+	return &q
+}
+
+func (s *source) forget(q *queue, chunk []*plan.Target) error {
+	var handles []string
+	for _, t := range chunk {
+		if t.Unresolved {
+			handles = append(handles, t.Given)
+		}
+	}
+	// An account can have been fetched by its id, and its handle be resolved only in a later run.
+	ids, err := state.StoredAccounts(s.ctx, q.store, handles)
+	for _, id := range ids {
+		chunk = append(chunk, &plan.Target{Target: q.targetOf(id)})
+	}
+	if err := cmp.Or(err, q.readState(s.ctx, chunk)); err != nil {
 		return err
 	}
 	var changes []schemas.Change
 	for _, t := range chunk {
-		changes = append(changes, s.Forget(t)...)
+		changes = append(changes, q.Forget(t)...)
 	}
 	return s.run.stages.change(changes...)
+}
+
+func (s *source) endRefetch() error {
+	if s.refetching == nil {
+		return nil
+	}
+	return s.run.stages.commit(load.Page{Step: state.EndRefetch{Refetch: s.RefetchKey(), List: s.refetching, Exclusive: !s.Shared}})
 }
 
 // awaitClaim claims a target once nobody else has it, and sees to it that what
@@ -190,6 +258,10 @@ func (s *source) send(bought extract.Page, kind *plan.Kind, target targets.Targe
 	}
 	p := &page{Page: with, target: target}
 	if bought.Endpoint != "" {
+		if err := s.run.origin.BeforeLoading(bought.Status); err != nil {
+			s.run.stopFatally(err)
+			return fatal(err)
+		}
 		p.Response = &archive.Response{
 			Kind: kind.Name, Target: target.Key(), Endpoint: bought.Endpoint, Request: bought.Request,
 			Status: bought.Status, Accepted: bought.Accepted, Body: bought.Body,

@@ -9,6 +9,7 @@ import (
 	"sorsa-etl/extract/client"
 	"sorsa-etl/load"
 	"sorsa-etl/pipeline/budget"
+	"sorsa-etl/pipeline/origin"
 )
 
 // Status is how a run or a source ended.
@@ -69,7 +70,7 @@ func StatusOf(err error) Status {
 		return Paused
 	case errors.Is(err, ErrPartial):
 		return Partial
-	case is[*UsageError](err), load.IsMistake(err):
+	case is[*UsageError](err), load.IsMistake(err), errors.Is(err, origin.ErrOtherKind):
 		return Invalid
 	default:
 		return Failed

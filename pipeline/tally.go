@@ -16,7 +16,9 @@ type Progress struct {
 	Name            string
 	Requests, Items int64
 	// Fraction is the part of the work that is done, as far as can be told.
-	Fraction       float64
+	Fraction float64
+	// Unsized means that the size of some work is unknown, so Fraction tells no time.
+	Unsized        bool
 	Started, Ended bool
 }
 
@@ -108,7 +110,9 @@ func (t *tally) progress() (p Progress) {
 		done := float64(s.Fetched + s.Cut + s.Failed)
 		all := done + float64(s.left())
 		for _, fraction := range t.walking {
-			done += min(1, fraction())
+			part := fraction()
+			done += max(0, min(1, part))
+			p.Unsized = p.Unsized || part < 0
 		}
 		if all > 0 {
 			p.Fraction = min(1, done/all)

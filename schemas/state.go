@@ -8,8 +8,8 @@ var Runs = declare(Table{Name: "etl.runs", Comment: "One row for each run.", Key
 	own("command", text, "Such as pull search, or run."),
 	own("version", text, "The program's version."),
 	own("started_at", timestamp, "When it started."),
-	own("day_budget", bigint, "Its budget for the day, if it had one."),
-	own("month_budget", bigint, "Its budget for the month, if it had one."),
+	own("day_budget", bigint, "The budget for the day that bound it, if any."),
+	own("month_budget", bigint, "The budget for the month that bound it, if any."),
 	own("finished_at", timestamp, "When it ended. NULL while it runs, or if it was killed."),
 	own("status", text, "done, partial, paused, interrupted, key_refused or failed. NULL while it runs, or if it was killed."),
 	own("reason", text, "Why it did not end as done."),
@@ -30,6 +30,10 @@ var Sources = declare(Table{Name: "etl.sources", Comment: "One row for each sour
 	own("first_run_at", timestamp, "When it first ran."),
 	own("last_run_at", timestamp, "When it last ran."),
 	own("complete_at", timestamp, "The start of the last run that left none of its targets undone or failed."),
+	own("job", text, "The job that last ran it; joins etl.jobs.file. NULL for a pull's."),
+	own("retired_at", timestamp, "When its job first ran without it. NULL while it is in use."),
+	own("age_seconds", bigint, "Feeds: the last age that it was given as since."),
+	own("since", timestamp, "The time that this age meant when the source first ran with it."),
 	own("targets", bigint, "How many targets it listed."),
 	own("targets_left", bigint, "How many of them were undone, failed, or cut by its limit."))
 
@@ -40,6 +44,12 @@ var Targets = declare(Table{Name: "etl.targets", Comment: "One row for each targ
 	own("listed", boolean, "Whether the source still lists it."),
 	own("since", timestamp, "Feeds: the start of the range that the source last wanted."),
 	own("until", timestamp, "Feeds: its end. NULL means now."))
+
+// Wanted holds the ranges that source_tweets shows.
+var Wanted = declare(Table{Name: "etl.wanted", Comment: "One row for each time range that a source has ever wanted of a feed.", Merge: Ranges, KeyLen: 3},
+	sourceName, kind, target,
+	own("since", timestamp, "The start, inclusive."),
+	own("until", timestamp, "The end, exclusive. For a source with no until, the start of its last run."))
 
 // Handles remembers which account a handle means.
 var Handles = declare(Table{Name: "etl.handles", Comment: "One row for each handle that was given as a target.", KeyLen: 1},

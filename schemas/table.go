@@ -127,7 +127,7 @@ var Data = []*Table{
 // State lists the pipeline's own tables. Cursors come after what a finished
 // walk leaves behind, so a copy that stops halfway never forgets both.
 var State = []*Table{
-	Rejects, Sources, Targets, Handles, Anchors, Unavailable, Walks, Coverage, Fetches, Cursors, Spend, Runs,
+	Origin, Jobs, Rejects, Sources, Wanted, Targets, Handles, Anchors, Unavailable, Walks, Coverage, Fetches, Cursors, Refetches, Spend, Runs,
 }
 
 // All lists every published table but the responses, data before state.

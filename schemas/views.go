@@ -15,9 +15,15 @@ type View struct {
 
 // Views lists the views, each after those that it reads.
 var Views = []View{
-	{"source_tweets", "Tweets with the name of each source that returned them.", `
+	// Only feeds have rows in etl.wanted, and they have them before their first tweet.
+	{"source_tweets", "Tweets with the name of each source that returned them. A feed has those of the ranges that its source has ever wanted.", `
 SELECT s.source, t.* EXCLUDE (_part)
-FROM (SELECT DISTINCT source, tweet_id FROM etl.targets JOIN tweet_sources USING (kind, target)) s
+FROM (
+    SELECT DISTINCT source, tweet_id
+    FROM etl.targets JOIN tweet_sources USING (kind, target) JOIN tweets t ON t.id = tweet_id
+    LEFT JOIN etl.wanted w USING (source, kind, target)
+    WHERE kind NOT IN (SELECT kind FROM etl.wanted) OR t.created_at IS NULL OR t.created_at >= w.since AND t.created_at < w.until
+) s
 JOIN tweets t ON t.id = s.tweet_id`},
 
 	{"tweet_details", "Tweets with their author and link. A retweet has its original's full text, tags and media.", `

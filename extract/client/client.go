@@ -50,7 +50,8 @@ type Client struct {
 	sendCtx context.Context
 	abort   context.CancelCauseFunc
 
-	clockNamed atomic.Bool
+	clockNamed           atomic.Bool
+	sawSandbox, sawUsage atomic.Bool
 
 	mu      sync.Mutex
 	notices []string

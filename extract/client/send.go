@@ -86,6 +86,9 @@ func (c *Client) roundTrip(req *http.Request) (answer limit.Answer, err error) {
 		return answer, err
 	}
 	defer func() { _ = resp.Body.Close() }()
+	if resp.Header.Get(SandboxHeader) != "" {
+		c.sawSandbox.Store(true)
+	}
 	body, err := readBody(resp)
 	return limit.Answer{Status: resp.StatusCode, Header: resp.Header, Body: body}, err
 }

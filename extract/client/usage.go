@@ -82,6 +82,7 @@ func (c *Client) keyUsage(ctx context.Context, index int, idle bool) (Usage, err
 	}
 	usage, err := parseUsage(x.Body)
 	if err == nil {
+		c.sawUsage.Store(true)
 		c.keys.setUsage(index, usage.Remaining, idle)
 	}
 	return usage, err

@@ -72,8 +72,6 @@ func (in *invocation) report(c *cli.Context, work work, job plan.Job, env pipeli
 	case summary.RunID != 0:
 		_, printErr = io.WriteString(in.Stdout, formatSummary(summary, output.Width(in.Stdout)))
 	}
-	if metricsErr := writeMetrics(metricsFile, summary); metricsErr != nil {
-		in.log.Warn("the metrics file was not written", "error", metricsErr)
-	}
+	in.saveMetrics(c.Context, metricsFile, job, summary)
 	return cmp.Or(err, printErr)
 }

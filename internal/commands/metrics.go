@@ -1,13 +1,20 @@
 package commands
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"sorsa-etl/load"
+	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/plan"
 )
 
 func checkMetricsFile(path string) error {
@@ -21,11 +28,37 @@ func checkMetricsFile(path string) error {
 	return nil
 }
 
-// writeMetrics replaces the file by rename, so a collector never reads half of it.
-func writeMetrics(path string, s pipeline.Summary) error {
+// saveMetrics only warns of a failure, since the run itself is over.
+func (in *invocation) saveMetrics(ctx context.Context, path string, job plan.Job, summary pipeline.Summary) {
 	if path == "" {
-		return nil
+		return
 	}
+	lags, err := readLags(context.WithoutCancel(ctx), job)
+	if err != nil {
+		in.log.Warn("the metrics lack the sources' lag", "error", err)
+	}
+	if err := writeMetrics(path, summary, lags); err != nil {
+		in.log.Warn("the metrics file was not written", "error", err)
+	}
+}
+
+// readLags asks the warehouse and not the summary, so that a source keeps its metric
+// through a run that leaves it out or never begins.
+func readLags(ctx context.Context, job plan.Job) ([]state.Lag, error) {
+	folder, own := load.Folder(job.Warehouse), plan.Keys(job.AllSources())
+	if len(own) == 0 || !folder.Exists() {
+		return nil, nil
+	}
+	store, err := load.OpenReadOnly(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	lags, err := state.ReadLags(ctx, store, time.Now())
+	return slices.DeleteFunc(lags, func(lag state.Lag) bool { return !slices.Contains(own, lag.SourceKey) }), errors.Join(err, store.Close())
+}
+
+// writeMetrics replaces the file by rename, so a collector never reads half of it.
+func writeMetrics(path string, s pipeline.Summary, lags []state.Lag) error {
 	registry := prometheus.NewRegistry()
 	gauge := func(name, help string, labels ...string) func(value float64, labelValues ...string) {
 		vec := prometheus.NewGaugeVec(prometheus.GaugeOpts{Namespace: "sorsa_etl", Name: name, Help: help}, append(labels, "warehouse"))
@@ -58,6 +91,10 @@ func writeMetrics(path string, s pipeline.Summary) error {
 		} {
 			targets(float64(n), source.Name, outcome)
 		}
+	}
+	lag := gauge("source_lag_seconds", "The time since a run last left none of the source's targets undone.", "source")
+	for _, source := range lags {
+		lag(float64(source.LagSeconds), source.Source)
 	}
 	return prometheus.WriteToTextfile(path, registry)
 }

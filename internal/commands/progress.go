@@ -3,7 +3,9 @@ package commands
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -121,12 +123,26 @@ func (m *meter) rate() float64 {
 	return float64(m.latest.Requests-m.samples[0].Requests) / time.Since(m.samples[0].at).Seconds()
 }
 
+// timeLeft goes by the recent pace, but only if both halves of the window show about
+// the same one. Anything else is a burst, a stall or a size that has been revised.
 func (m *meter) timeLeft() string {
-	if len(m.samples) < 2 || m.latest.Fraction <= m.samples[0].Fraction {
-		return "unknown"
+	const unknown, leastWindow, mostChange = "unknown", 4 * time.Second, 2
+	if len(m.samples) < 3 || m.latest.Fraction >= 1 || slices.ContainsFunc(m.samples, func(s sample) bool { return s.Unsized }) {
+		return unknown
 	}
-	seconds := time.Since(m.samples[0].at).Seconds() * (1 - m.latest.Fraction) / (m.latest.Fraction - m.samples[0].Fraction)
+	first, middle, last := m.samples[0], m.samples[len(m.samples)/2], m.samples[len(m.samples)-1]
+	early, late := middle.paceSince(first), last.paceSince(middle)
+	steady := min(early, late) > 0 && max(early, late) <= mostChange*min(early, late)
+	if !steady || last.at.Sub(first.at) < leastWindow {
+		return unknown
+	}
+	seconds := math.Ceil((1 - last.Fraction) / last.paceSince(first))
 	return span(time.Duration(min(seconds, 1e9)) * time.Second)
+}
+
+// paceSince is the part of the work that was done each second.
+func (s sample) paceSince(earlier sample) float64 {
+	return (s.Fraction - earlier.Fraction) / s.at.Sub(earlier.at).Seconds()
 }
 
 func (m *meter) describe() string {

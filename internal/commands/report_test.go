@@ -66,7 +66,8 @@ func TestMetricsFile(t *testing.T) {
 func TestStatus(t *testing.T) {
 	simulate(t, func(r *apptest.Rig) {
 		r.Must(pipeline.Done, "pull", "users", "demo_a", sandbox.SuspendedHandle, "--name", "team")
-		paused := r.Must(pipeline.Paused, "pull", "search", "duckdb", "--since", "30d", "--max-requests", "2", "--budget-month", "500")
+		job := r.Write("job.yaml", "budget: {month: 500}\nsources: [{kind: search, targets: [duckdb], since: 30d}]")
+		paused := r.Must(pipeline.Paused, "run", job, "--max-requests", "2")
 		expectText(r.T, paused.Stdout, "1 left", "Paused after", "raise --max-requests")
 		spent := r.API.Stats().Billed
 		expectText(r.T, r.Must(pipeline.Done, "status").Stdout, "team (users): 2 targets; caught up", "1 left; never caught up",

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 func (in *invocation) runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "collect every source of a job file", ArgsUsage: "JOB.yaml",
-		Description: "A flag overrides the job file, for every source that it can apply to.\n`sorsa-etl init` writes a job to start from.",
+		Description: "A flag overrides the job file, for every source that it can apply to, but cannot raise a day's or month's budget.\n`sorsa-etl init` writes a job to start from.",
 		Flags: slices.Concat(
 			[]cli.Flag{&cli.StringSliceFlag{Name: "only", Usage: "run only the source `NAME`; may be repeated"}},
 			flagsOf(settings.Source, func(s settings.Setting[plan.Source]) bool { return s.For != nil }),
@@ -32,10 +33,19 @@ func (in *invocation) run(c *cli.Context) error {
 	if err != nil {
 		return &pipeline.UsageError{Err: err}
 	}
+	path, err := filepath.Abs(c.Args().First())
+	if err != nil {
+		return err
+	}
+	job.Declare(path)
 	if job.Sources, err = only(job.Sources, func(s plan.Source) string { return s.Name }, c.StringSlice("only")); err != nil {
 		return err
 	}
 	if err := applyToJob(c, &job); err != nil {
+		return err
+	}
+	job.File.RelativeFile, err = filepath.Rel(job.Warehouse, path)
+	if err != nil {
 		return err
 	}
 	if err := override(c, job.Sources); err != nil {

@@ -22,7 +22,7 @@ import (
 func (in *invocation) statusCommand() *cli.Command {
 	return &cli.Command{
 		Name: "status", Usage: "show coverage, unfinished work, spend and the last runs",
-		Description: "A source's lag is the time since a run last left none of its targets undone.",
+		Description: "A source's lag is the time since a run last left none of its targets undone.\nOne that has left its job is retired, and has no lag.",
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "max-lag", Usage: "exit 1 if a source's lag is more than `D`"},
 			&cli.StringSliceFlag{Name: "only", Usage: "show and judge only the source `NAME`; may be repeated"},
@@ -117,6 +117,11 @@ const shownGaps = 3
 
 func formatSources(p *page, sources []state.SourceStatus) {
 	for _, s := range sources {
+		if s.RetiredAt != nil {
+			p.line("")
+			p.line("%s (%s): retired %s; its rows stay", s.Name, s.Kind, age(*s.RetiredAt))
+			continue
+		}
 		standing := "never caught up"
 		if s.CompleteAt != nil {
 			standing = "caught up " + age(*s.CompleteAt)

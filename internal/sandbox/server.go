@@ -51,6 +51,8 @@ const statusClientGone = 499
 
 // ServeHTTP answers one request.
 func (s *Server) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
+	// A warehouse goes by this to keep invented rows apart from real ones.
+	rw.Header().Set("X-Sorsa-Sandbox", "1")
 	req := readRequest(r)
 	req.Number = s.arrive()
 	defer s.depart()

@@ -43,8 +43,8 @@ var steps = []step{
 
 		rereads: []func(*merge.Tx, archive.Archive) error{findEntitiesAgain, remerge},
 
-		fills: []tableSQL{},
-		mends: []tableSQL{},
+		fills: []tableSQL{wantedOfFormat1, originOfFormat1, jobOfFormat1},
+		mends: []tableSQL{sourcesOfFormat1Job},
 	},
 }
 

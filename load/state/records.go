@@ -92,11 +92,29 @@ type SourceTarget struct {
 	Since, Until time.Time
 }
 
+// Wanted is a range that a source has wanted of a feed.
+type Wanted struct {
+	Source string
+	Key
+	Since, Until time.Time
+}
+
+// Wanting returns the record of a range.
+func Wanting(source string, key Key, r interval.Range) Wanted {
+	return Wanted{Source: source, Key: key, Since: interval.Time(r.Since), Until: interval.Time(r.Until)}
+}
+
+func (Wanted) table() *schemas.Table { return schemas.Wanted }
+
 // Source is where a source's last run left it.
 type Source struct {
 	Source, Kind                      string
 	FirstRunAt, LastRunAt, CompleteAt time.Time
 	Targets, TargetsLeft              int64
+	Job                               string
+	RetiredAt                         time.Time
+	AgeSeconds                        int64
+	Since                             time.Time
 }
 
 // Run is one run. The fields from FinishedAt on are unset until it ends.

@@ -3,6 +3,8 @@ package state
 import (
 	"context"
 	"time"
+
+	"sorsa-etl/schemas"
 )
 
 // Spent is the requests of the UTC minute, day and month that hold a time.
@@ -26,4 +28,28 @@ func DailyPace(ctx context.Context, store Store, now time.Time) (float64, error)
 		SELECT if(count(*) < 2, 0, sum(requests) / greatest(1, (epoch($1::TIMESTAMPTZ) - epoch(min(day))) / 86400))::DOUBLE AS pace
 		FROM etl.spend WHERE day > $1::TIMESTAMPTZ - INTERVAL 7 DAY AND requests > 0`, now)
 	return row.Pace, err
+}
+
+// RaiseSpend returns the changes that bring each day's stored requests up to those
+// that were recorded elsewhere, by the day's date.
+func RaiseSpend(ctx context.Context, store Store, elsewhere map[string]int64) (changes []schemas.Change, err error) {
+	days, err := query[Spend](ctx, store, records[Spend]())
+	if err != nil {
+		return nil, err
+	}
+	byDate := make(map[string]Spend)
+	for _, stored := range days {
+		byDate[stored.Day.UTC().Format(time.DateOnly)] = stored
+	}
+	for date, requests := range elsewhere {
+		day, err := time.Parse(time.DateOnly, date)
+		if err != nil {
+			return nil, err
+		}
+		if stored := byDate[date]; stored.Requests < requests {
+			stored.Day, stored.Requests = day, requests
+			changes = append(changes, Put(stored))
+		}
+	}
+	return changes, nil
 }

@@ -36,6 +36,8 @@ type SourceStatus struct {
 	CompleteAt  *time.Time `json:"complete_at"`
 	// LagSeconds is the time since a run last left nothing undone, or else since the first run.
 	LagSeconds int64 `json:"lag_seconds"`
+	// RetiredAt is set for a source that has left its job. It has no lag.
+	RetiredAt *time.Time `json:"retired_at"`
 	// Wanted spans the ranges of a feed's targets; Gaps is where any of them lacks coverage.
 	Wanted *Span  `json:"wanted,omitempty"`
 	Gaps   []Span `json:"gaps,omitempty"`
@@ -56,7 +58,7 @@ type Unfinished struct {
 	Stopped   string    `json:"stopped,omitempty"`
 }
 
-// SpendStatus is recent spend beside the budgets of the last run that had any.
+// SpendStatus is recent spend beside the tightest budgets of the warehouse's jobs.
 type SpendStatus struct {
 	Days        []DaySpend `json:"days"`
 	Month       int64      `json:"month"`
@@ -90,7 +92,7 @@ func ReadStatus(ctx context.Context, store Store, now time.Time) (status Status,
 			return err
 		}
 		status.Spend, err = duck.One[SpendStatus](s, `SELECT (SELECT month FROM (`+spentSQL+`)) AS month,
-			arg_max(day_budget, id) AS day_budget, arg_max(month_budget, id) AS month_budget FROM etl.runs`, now)
+			min(day_budget) AS day_budget, min(month_budget) AS month_budget FROM etl.jobs`, now)
 		return cmp.Or(err, status.readRows(s), status.readSources(s, now),
 			readInto(s, &status.Unfinished, "SELECT kind, target, started_at, items, item_count AS expected, stopped FROM etl.cursors ORDER BY started_at LIMIT 10"),
 			readInto(s, &status.Unavailable, records[Unavailable]()+" ORDER BY checked_at DESC LIMIT 10"),
@@ -119,10 +121,22 @@ func (status *Status) readRows(s *duck.Session) error {
 	return nil
 }
 
+const lagSQL = `if(retired_at IS NULL, (epoch_us($1::TIMESTAMPTZ) - epoch_us(coalesce(complete_at, first_run_at))) // 1000000, 0) AS lag_seconds`
+
+// Lag is a source's lag, as in SourceStatus.
+type Lag struct {
+	SourceKey
+	LagSeconds int64
+}
+
+// ReadLags returns the lag of each source at now.
+func ReadLags(ctx context.Context, store Store, now time.Time) ([]Lag, error) {
+	return query[Lag](ctx, store, "SELECT source, kind, "+lagSQL+" FROM etl.sources", now)
+}
+
 func (status *Status) readSources(s *duck.Session, now time.Time) error {
 	err := readInto(s, &status.Sources, `SELECT source AS name, kind, targets, targets_left, last_run_at, complete_at,
-		(epoch_us($1::TIMESTAMPTZ) - epoch_us(coalesce(complete_at, first_run_at))) // 1000000 AS lag_seconds
-		FROM etl.sources ORDER BY source, kind`, now)
+		retired_at, `+lagSQL+` FROM etl.sources ORDER BY source, kind`, now)
 	for i := range status.Sources {
 		err = cmp.Or(err, status.Sources[i].readGaps(s, now))
 	}

@@ -3,6 +3,7 @@
 package budget
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,31 @@ type Limits struct {
 	Minute int64 `json:"minute,omitempty"`
 	Day    int64 `json:"day,omitempty"`
 	Month  int64 `json:"month,omitempty"`
+	// DayJob and MonthJob name the job file that a limit comes from, if any.
+	DayJob   string `json:"-"`
+	MonthJob string `json:"-"`
+}
+
+// IfSet returns a window's limit as it is stored: nil for none.
+func IfSet(limit int64) *int64 {
+	if limit == 0 {
+		return nil
+	}
+	return &limit
+}
+
+// Within returns the limits once the budgets of these jobs bind them too.
+func (l Limits) Within(jobs ...state.Job) Limits {
+	binds := func(budget *int64, limit int64) bool { return budget != nil && (limit == 0 || *budget <= limit) }
+	for _, job := range jobs {
+		if binds(job.DayBudget, l.Day) {
+			l.Day, l.DayJob = *job.DayBudget, job.File
+		}
+		if binds(job.MonthBudget, l.Month) {
+			l.Month, l.MonthJob = *job.MonthBudget, job.File
+		}
+	}
+	return l
 }
 
 // Options configure a Budget. For Left alone, Limits and Spent are enough.
@@ -34,14 +60,16 @@ type Options struct {
 	Spent state.Spent
 	// Record stores a day's spend durably.
 	Record func(state.Spend) error
+	// Backup, if set, stores it off this machine too. It is called less often.
+	Backup func(state.Spend) error
 	// Rate is the most requests a second over all keys.
 	Rate float64
 	// Quota is what the keys have left, where that is known.
 	Quota func() (int64, bool)
 	// HeldForFeeds is the part of a day's or month's budget that only feeds may spend.
 	HeldForFeeds float64
-	// OnFirst is called at the first request.
-	OnFirst func()
+	// Admit is called when a request finds nothing reserved, as the first does. Its error refuses the request.
+	Admit func(context.Context) error
 }
 
 // Budget is what one run may spend.
@@ -63,8 +91,9 @@ func New(o Options, now time.Time) *Budget {
 	return &Budget{
 		Options: o, sharing: make(map[*Share]bool), changed: make(chan struct{}),
 		ledger: ledger{
-			record: o.Record, spent: o.Spent, minute: now.UTC().Truncate(time.Minute),
+			record: o.Record, recording: make(chan struct{}, 1), spent: o.Spent, minute: now.UTC().Truncate(time.Minute),
 			maxReservation: max(1, int64(o.Rate*reserveAhead.Seconds())),
+			backup:         backup{store: o.Backup, maxLead: int64(o.Rate * backupAhead.Seconds()), runLimit: o.Limits.Run},
 		},
 	}
 }
@@ -85,7 +114,7 @@ func (b *Budget) wake() {
 
 // allowance is one limit as it stands.
 type allowance struct {
-	name        string
+	name, job   string
 	limit, left int64
 	// renews is when there will be more; the zero time means with the next run.
 	renews time.Time
@@ -99,14 +128,14 @@ func (b *Budget) tightest(now time.Time, feed bool) allowance {
 	today := b.minute.Truncate(day)
 	month := today.AddDate(0, 0, 1-today.Day())
 	for _, w := range []struct {
-		name         string
+		name, job    string
 		limit, spent int64
 		start, end   time.Time
 	}{
-		{"day", b.Limits.Day, b.spent.Day, today, today.Add(day)},
-		{"month", b.Limits.Month, b.spent.Month, month, month.AddDate(0, 1, 0)},
+		{"day", b.Limits.DayJob, b.Limits.Day, b.spent.Day, today, today.Add(day)},
+		{"month", b.Limits.MonthJob, b.Limits.Month, b.spent.Month, month, month.AddDate(0, 1, 0)},
 	} {
-		a := allowance{name: w.name, limit: w.limit, left: w.limit - w.spent, renews: w.end}
+		a := allowance{name: w.name, job: w.job, limit: w.limit, left: w.limit - w.spent, renews: w.end}
 		held := int64(float64(w.limit) * b.HeldForFeeds * float64(w.end.Sub(now)) / float64(w.end.Sub(w.start)))
 		if !feed && a.left > 0 && held > 0 {
 			a.left, a.name, a.renews = a.left-held, w.name+", less what is held for feeds,", now.Truncate(time.Hour).Add(time.Hour)
@@ -119,8 +148,9 @@ func (b *Budget) tightest(now time.Time, feed bool) allowance {
 }
 
 func (a allowance) pause() *client.Pause {
-	return &client.Pause{
-		Reason: Reason, RetryAt: a.renews,
-		Detail: fmt.Sprintf("the budget for the %s is spent (%s requests)", a.name, humanize.Comma(a.limit)),
+	detail := fmt.Sprintf("the budget for the %s is spent (%s requests)", a.name, humanize.Comma(a.limit))
+	if a.job != "" {
+		detail += "; the job " + a.job + " sets it for the whole warehouse, so change it there and run that job"
 	}
+	return &client.Pause{Reason: Reason, RetryAt: a.renews, Detail: detail}
 }

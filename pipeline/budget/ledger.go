@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -12,8 +13,10 @@ import (
 // reserved; a clean end returns it.
 type ledger struct {
 	record func(state.Spend) error
-	// recording keeps the calls of record apart, and in order.
-	recording sync.Mutex
+	backup backup
+	// recording keeps the calls of record and backup apart, and in order. It is a lock
+	// of one place, since a fake clock stands still for whoever waits on a mutex.
+	recording chan struct{}
 
 	mu  sync.Mutex
 	run int64
@@ -64,8 +67,8 @@ func (l *ledger) low() bool { return l.reserved*4 <= l.reservation*3 }
 
 // reserve tops the reservation up, to no more than most.
 func (l *ledger) reserve(most int64) error {
-	l.recording.Lock()
-	defer l.recording.Unlock()
+	l.recording <- struct{}{}
+	defer func() { <-l.recording }()
 	l.mu.Lock()
 	if !l.low() || l.reserved >= most {
 		l.mu.Unlock()
@@ -82,12 +85,15 @@ func (l *ledger) reserve(most int64) error {
 
 // settle returns what was reserved and not used.
 func (l *ledger) settle() error {
-	l.recording.Lock()
-	defer l.recording.Unlock()
+	l.recording <- struct{}{}
+	defer func() { <-l.recording }()
 	if l.reservedAt.IsZero() {
 		return nil
 	}
-	return l.write(0)
+	if err := l.write(0); err != nil {
+		return err
+	}
+	return l.backup.settle(l.totals(0))
 }
 
 // write records the totals plus ahead. The caller holds recording.
@@ -97,9 +103,12 @@ func (l *ledger) write(ahead int64) error {
 	l.pastDay = nil
 	l.mu.Unlock()
 	if pastDay != nil {
-		if err := l.record(*pastDay); err != nil {
+		if err := cmp.Or(l.record(*pastDay), l.backup.settle(*pastDay)); err != nil {
 			return err
 		}
+	}
+	if err := l.backup.cover(today, run+ahead); err != nil {
+		return err
 	}
 	if err := l.record(today); err != nil {
 		return err

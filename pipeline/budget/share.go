@@ -90,6 +90,9 @@ func (s *Share) Wait(ctx context.Context) error {
 		case room > 0 && reserved > 0:
 			return nil
 		case room > 0:
+			if err := b.Admit(ctx); err != nil {
+				return err
+			}
 			if err := b.reserve(left); err != nil {
 				return err
 			}
@@ -111,9 +114,6 @@ func (s *Share) Take() (bool, error) {
 	defer b.mu.Unlock()
 	if room, _ := s.room(time.Now()); room <= 0 || b.reserved <= 0 {
 		return false, nil
-	}
-	if b.run == 0 {
-		b.OnFirst()
 	}
 	s.count(1)
 	if left := b.Limits.Run - b.run; b.low() && left > b.reserved && b.reserving.CompareAndSwap(false, true) {

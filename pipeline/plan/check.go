@@ -6,30 +6,91 @@ import (
 	"time"
 
 	"sorsa-etl/extract"
+	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/targets"
 	"sorsa-etl/load/state"
 )
 
 // Check finds the mistakes in a source that need neither its list nor the
-// warehouse to be read.
-func (s *Source) Check(now time.Time) error {
+// warehouse to be read. With firstRun, the warehouse is known to be empty.
+func (s *Source) Check(now time.Time, firstRun bool) error {
 	if err := s.checkSettings(); err != nil {
 		return err
 	}
 	if _, err := s.SecondInput(); err != nil {
 		return err
 	}
-	if s.Kind.IsFeed() && !s.Kind.isSearch() {
-		if _, err := s.window(now, extract.Query{}); err != nil {
-			return err
-		}
-	}
+	mistakes := []error{s.CheckRange(now)}
 	for _, target := range s.Targets {
-		if _, err := s.ParseTarget(target, now); err != nil {
+		_, err := s.ParseTarget(target, now)
+		mistakes = append(mistakes, err)
+	}
+	for _, err := range mistakes {
+		if _, maybe := errors.AsType[unlessRunBefore](err); err != nil && (firstRun || !maybe) {
 			return err
 		}
 	}
 	return nil
+}
+
+// unlessRunBefore is a mistake that time alone can bring about. It is none in a
+// feed that began while it was valid, which only the source's Past can tell.
+type unlessRunBefore struct{ error }
+
+// NeedsPast reports whether the source's range or list cannot be judged without its Past.
+func (s *Source) NeedsPast(now time.Time) bool { return s.Kind.isSearch() || s.CheckRange(now) != nil }
+
+// CheckRange judges the range of a feed that has not run before.
+func (s *Source) CheckRange(now time.Time) error {
+	// A query can bring its own since.
+	if !s.Kind.IsFeed() || s.Kind.isSearch() && !s.Since.Given() {
+		return nil
+	}
+	return s.checkWindow(s.windowOf(state.Listed{}, now, time.Time{}), now)
+}
+
+func (s *Source) checkWindow(w Window, now time.Time) error {
+	switch {
+	case w.Until.IsZero() && w.Since.After(now):
+		return fmt.Errorf("since, %s, is in the future", w.Since.UTC().Format(time.RFC3339))
+	case !w.isEmpty():
+		return nil
+	case w.Age > 0 && !s.Since.Given():
+		return unlessRunBefore{errors.New("until is more than 7 days ago, which is the default since, so the range is empty; give a since too")}
+	}
+	err := fmt.Errorf("the range %s is empty: since must be before until", interval.Between(w.Since, w.Until))
+	if w.Age > 0 {
+		return unlessRunBefore{err}
+	}
+	return err
+}
+
+// checkFeed judges the range of an entry. A search that has run before is not held
+// to its reach here: its walk judges what is still uncovered, and fails it alone.
+func (s *Source) checkFeed(l state.Listed, now time.Time) error {
+	if !s.Kind.IsFeed() {
+		return nil
+	}
+	w := s.windowOf(l, now, time.Time{})
+	if err := s.checkWindow(w, now); err != nil || !s.Kind.isSearch() || s.Past.HasRun[l.Target] {
+		return err
+	}
+	if err := extract.CheckReach(l.Target, w.Since, now); err != nil {
+		return unlessRunBefore{err}
+	}
+	return nil
+}
+
+// CheckGaps says why a search cannot read all that it lacks.
+func (p Policy) CheckGaps(t *Target) error {
+	if !p.Kind.isSearch() {
+		return nil
+	}
+	gaps := p.Feed(t).Gaps()
+	if len(gaps) == 0 {
+		return nil
+	}
+	return extract.CheckReach(t.Text, interval.Time(gaps[0].Since), p.Now)
 }
 
 func (s *Source) checkSettings() error {
@@ -82,26 +143,26 @@ func (s *Source) ParseTarget(text string, now time.Time) (state.Listed, error) {
 
 // Listed turns a canonical target into its entry in the source's list.
 func (s *Source) Listed(canonical string, now time.Time) (state.Listed, error) {
-	if !s.Kind.isSearch() {
-		if s.Kind.Takes == targets.Account && targets.IsHandle(canonical) {
-			return state.Listed{Given: canonical}, nil
-		}
+	listed, err := s.entry(canonical)
+	if err == nil {
+		err = s.checkFeed(listed, now)
+	}
+	if err != nil && s.Kind.isSearch() {
+		return listed, fmt.Errorf("the query %.60q: %w", canonical, err)
+	}
+	return listed, err
+}
+
+func (s *Source) entry(canonical string) (state.Listed, error) {
+	switch {
+	case s.Kind.Takes == targets.Account && targets.IsHandle(canonical):
+		return state.Listed{Given: canonical}, nil
+	case !s.Kind.isSearch():
 		return state.Listed{Target: canonical}, nil
 	}
 	query, err := extract.ParseQuery(canonical)
-	var w Window
-	if err == nil {
-		w, err = s.window(now, query)
+	if query.Since.IsZero() && query.Until.IsZero() {
+		return state.Listed{Target: query.Text}, err
 	}
-	if err == nil {
-		err = extract.CheckReach(query.Text, w.Since, now)
-	}
-	switch {
-	case err != nil:
-		return state.Listed{}, fmt.Errorf("the query %.60q: %w", canonical, err)
-	case query.Since.IsZero() && query.Until.IsZero():
-		return state.Listed{Target: query.Text}, nil
-	default:
-		return state.Listed{Target: query.Text, Given: canonical}, nil
-	}
+	return state.Listed{Target: query.Text, Given: canonical}, err
 }

@@ -4,8 +4,12 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/budget"
 )
 
@@ -26,6 +30,45 @@ type Job struct {
 	Price float64
 
 	Sources []Source
+
+	// File is what the job's file says to other runs, and Declared is all its sources.
+	// No flag changes either. A pull has neither.
+	File     state.Job
+	Declared []Source
+}
+
+// Declare notes that the job is as the file at an absolute path has it.
+func (job *Job) Declare(path string) {
+	job.File = state.Job{File: path, DayBudget: budget.IfSet(job.Budget.Day), MonthBudget: budget.IfSet(job.Budget.Month)}
+	job.Declared = slices.Clone(job.Sources)
+}
+
+// AllSources returns the job's sources, with those that this run leaves out.
+func (job Job) AllSources() []Source {
+	if job.Declared == nil {
+		return job.Sources
+	}
+	return job.Declared
+}
+
+// FeedShare is the part of the job's sources that are feeds.
+func (job Job) FeedShare() float64 {
+	feeds := 0
+	for _, source := range job.AllSources() {
+		if source.Kind.IsFeed() {
+			feeds++
+		}
+	}
+	return float64(feeds) / float64(max(1, len(job.AllSources())))
+}
+
+// Keys returns what sources are stored under.
+func Keys(sources []Source) []state.SourceKey {
+	keys := make([]state.SourceKey, len(sources))
+	for i := range sources {
+		keys[i] = sources[i].SourceKey()
+	}
+	return keys
 }
 
 // NewJob returns a job with the defaults and no sources. Its price is that of
@@ -60,6 +103,18 @@ type Source struct {
 
 	// Probe marks a source that only sizes up another, and is not recorded.
 	Probe bool
+	// Past is set once the warehouse is open, if NeedsPast says so.
+	Past state.Past
+}
+
+// SourceKey is what the source's own state is stored under.
+func (s *Source) SourceKey() state.SourceKey {
+	return state.SourceKey{Source: s.Name, Kind: s.Kind.Name}
+}
+
+// RefetchKey names the refetch that the source starts with --refetch, or else continues.
+func (s *Source) RefetchKey() state.Refetch {
+	return state.Refetch{SourceKey: s.SourceKey(), Scope: strings.TrimSpace(fmt.Sprintf("%s..%s %s", s.Since, s.Until, s.Subject+s.Query))}
 }
 
 // The defaults of a feed.
@@ -82,6 +137,17 @@ type Moment struct {
 
 // Given reports whether the moment was set.
 func (m Moment) Given() bool { return m != Moment{} }
+
+func (m Moment) String() string {
+	switch {
+	case m.Age > 0:
+		return m.Age.String()
+	case m.Given():
+		return m.At.UTC().Format(time.RFC3339)
+	default:
+		return ""
+	}
+}
 
 // From returns the time that the moment means at now.
 func (m Moment) From(now time.Time) time.Time {

@@ -11,7 +11,7 @@ func (job Job) Probe() Job {
 	sources := job.Sources
 	job.Sources, job.Budget.Run = nil, min(job.Budget.Run, MaxProbeRequests)
 	for _, s := range sources {
-		probe := Source{Name: s.Name, Place: s.Place, Targets: s.Targets, File: s.File, Column: s.Column, SQL: s.SQL, AllowRoundedIDs: s.AllowRoundedIDs, Probe: true}
+		probe := Source{Name: s.Name, Place: s.Place, Shared: s.Shared, Targets: s.Targets, File: s.File, Column: s.Column, SQL: s.SQL, AllowRoundedIDs: s.AllowRoundedIDs, Probe: true}
 		switch {
 		case s.Kind.isSearch():
 			probe.Kind, probe.Since, probe.Until, probe.Settle, probe.Limit = s.Kind, s.Since, s.Until, s.Settle, 1

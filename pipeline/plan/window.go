@@ -1,12 +1,12 @@
 package plan
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
 	"time"
 
 	"sorsa-etl/extract"
 	"sorsa-etl/internal/interval"
+	"sorsa-etl/load/state"
 )
 
 // Window is the range that a source wants of one feed.
@@ -17,48 +17,69 @@ type Window struct {
 	Age time.Duration
 }
 
+// SinceAge is the age that the source's since is given as, or 0 if it has none.
+func (s *Source) SinceAge() time.Duration {
+	if s.Kind.IsFeed() && !s.Since.Given() {
+		return DefaultSince
+	}
+	return s.Since.Age
+}
+
 // window joins the source's bounds with those typed in a query. Where both give
-// one, the tighter holds.
-func (s *Source) window(now time.Time, typed extract.Query) (Window, error) {
+// one, the tighter holds. An age means anchor, unless that is the zero time.
+func (s *Source) window(now time.Time, typed extract.Query, anchor time.Time) Window {
 	since := s.Since
-	if !since.Given() && typed.Since.IsZero() {
-		since.Age = DefaultSince
+	if typed.Since.IsZero() {
+		since.Age = s.SinceAge()
 	}
 	w := Window{Since: since.From(now), Until: s.Until.From(now), Age: since.Age}
+	if w.Age > 0 && !anchor.IsZero() {
+		w.Since = anchor
+	}
 	if typed.Since.After(w.Since) {
 		w.Since, w.Age = typed.Since, 0
 	}
 	if !typed.Until.IsZero() && (w.Until.IsZero() || typed.Until.Before(w.Until)) {
 		w.Until = typed.Until
 	}
-	switch {
-	case w.Until.IsZero() && w.Since.After(now):
-		return w, fmt.Errorf("since, %s, is in the future", w.Since.UTC().Format(time.RFC3339))
-	case w.Until.IsZero() || w.Since.Unix() < w.Until.Unix():
-		return w, nil
-	case !s.Since.Given() && typed.Since.IsZero():
-		return w, errors.New("until is more than 7 days ago, which is the default since, so the range is empty; give a since too")
-	default:
-		return w, fmt.Errorf("the range %s is empty: since must be before until", interval.Between(w.Since, w.Until))
+	return w
+}
+
+func (w Window) isEmpty() bool { return !w.Until.IsZero() && w.Since.Unix() >= w.Until.Unix() }
+
+// windowOf is window for an entry of the list. Once an age has passed the until, it
+// can only mean what it meant before: for this feed, or else for the source, whose
+// list the feed has joined late.
+func (s *Source) windowOf(l state.Listed, now, anchor time.Time) Window {
+	typed := s.typedIn(l)
+	w := s.window(now, typed, anchor)
+	if !w.isEmpty() {
+		return w
 	}
+	earlier := cmp.Or(s.Past.Anchors[l.Target], s.Past.Anchors[l.Given])
+	if !s.Shared && (earlier.IsZero() || s.window(now, typed, earlier).isEmpty()) {
+		earlier = s.Past.FirstAnchor
+	}
+	return s.window(now, typed, earlier)
+}
+
+// typedIn returns the bounds that were typed in an entry's query.
+func (s *Source) typedIn(l state.Listed) (typed extract.Query) {
+	if s.Kind.isSearch() && l.Given != "" {
+		// The list was checked when it was read.
+		typed, _ = extract.ParseQuery(l.Given)
+	}
+	return typed
 }
 
 // Window returns the range that is wanted of a feed. An age means the time that
 // it meant when the feed first ran with it, so an outage leaves no hole.
 func (p Policy) Window(t *Target) Window {
-	var typed extract.Query
-	if p.Kind.isSearch() && t.Given != "" {
-		typed, _ = extract.ParseQuery(t.Given)
+	var anchor time.Time
+	if !p.Refetch {
+		anchor = t.Anchors[p.SinceAge().Truncate(time.Second)]
 	}
-	// The list was checked when it was read.
-	w, _ := p.window(p.Now, typed)
-	if anchored, ok := t.Anchors[w.Age.Truncate(time.Second)]; ok && w.Age > 0 && !p.Refetch {
-		w.Since = anchored
-		if typed.Since.After(anchored) {
-			w.Since = typed.Since
-		}
-	}
-	return w
+	return p.windowOf(state.Listed{Target: t.Key(), Given: t.Given}, p.Now, anchor)
 }
 
 // Wanted is the part of a feed's window that can be read now.

@@ -1,0 +1,152 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"sorsa-etl/load/duck"
+	"sorsa-etl/load/merge"
+	"sorsa-etl/schemas"
+)
+
+// Job is a job file as it was at its last run.
+type Job struct {
+	File, RelativeFile     string
+	DayBudget, MonthBudget *int64
+}
+
+func (Job) table() *schemas.Table { return schemas.Jobs }
+
+// SourceKey names one source.
+type SourceKey struct{ Source, Kind string }
+
+func (s Source) key() SourceKey { return SourceKey{Source: s.Source, Kind: s.Kind} }
+
+// Roster is the stored jobs and sources, as one command sees them.
+type Roster struct {
+	// Others are the jobs besides the command's own.
+	Others []Job
+
+	job      Job
+	declared []SourceKey
+	// earlier holds the records that the command's own job has left.
+	earlier []Job
+	sources []Source
+}
+
+// ReadRoster reads the roster for a job that declares these sources. A pull has the zero Job.
+func ReadRoster(ctx context.Context, store Store, job Job, declared []SourceKey) (*Roster, error) {
+	jobs, err := query[Job](ctx, store, records[Job]()+" ORDER BY file")
+	sources, sourcesErr := query[Source](ctx, store, records[Source]())
+	r := &Roster{job: job, declared: declared, sources: sources}
+	for _, stored := range jobs {
+		if r.isOwn(stored) {
+			r.earlier = append(r.earlier, stored)
+		} else {
+			r.Others = append(r.Others, stored)
+		}
+	}
+	return r, cmp.Or(err, sourcesErr)
+}
+
+// isOwn knows a job by its path, also after it has moved with its warehouse. One
+// that was renamed or moved alone is known by a source that it still has.
+func (r *Roster) isOwn(stored Job) bool {
+	switch {
+	case r.job.File == "":
+		return false
+	case stored.File == r.job.File, stored.RelativeFile == r.job.RelativeFile, stored.File == schemas.UnknownJob:
+		return true
+	}
+	old, err := os.Stat(stored.File)
+	if errors.Is(err, fs.ErrNotExist) {
+		return slices.ContainsFunc(r.sources, func(s Source) bool { return s.Job == stored.File && slices.Contains(r.declared, s.key()) })
+	}
+	own, ownErr := os.Stat(r.job.File)
+	return err == nil && ownErr == nil && os.SameFile(old, own)
+}
+
+// Update returns the work that stores the command's job, retires the sources that
+// have left it, and gives a record to each that is about to run. running holds
+// those, each with the age that its since is given as, or 0.
+func (r *Roster) Update(running map[SourceKey]time.Duration, now time.Time) func(*merge.Tx) error {
+	var changes []schemas.Change
+	for _, job := range r.earlier {
+		changes = append(changes, Remove(job))
+	}
+	if r.job.File != "" {
+		changes = append(changes, Put(r.job))
+	}
+	sources := slices.Clone(r.sources)
+	for key := range running {
+		if !slices.ContainsFunc(sources, func(s Source) bool { return s.key() == key }) {
+			sources = append(sources, Source{Source: key.Source, Kind: key.Kind, FirstRunAt: now, LastRunAt: now})
+		}
+	}
+	for _, s := range sources {
+		age, runs := running[s.key()]
+		if age > 0 && s.AgeSeconds != int64(age.Seconds()) {
+			s.AgeSeconds, s.Since = int64(age.Seconds()), now.Add(-age).Truncate(time.Second)
+		}
+		changes = append(changes, Put(r.updated(s, runs, now)))
+	}
+	return func(tx *merge.Tx) error {
+		if err := tx.Merge(changes...); err != nil {
+			return err
+		}
+		_, err := tx.Change(schemas.Targets, `UPDATE etl.targets t SET listed = false
+			WHERE listed AND EXISTS (FROM etl.sources s WHERE s.retired_at = $1 AND s.source = t.source AND s.kind = t.kind)`, now)
+		return err
+	}
+}
+
+func (r *Roster) updated(s Source, runs bool, now time.Time) Source {
+	retired := !s.RetiredAt.IsZero()
+	switch {
+	// A pull under the name of a job's source leaves it the job's.
+	case runs && (r.job.File != "" || retired):
+		s.Job, s.RetiredAt = r.job.File, time.Time{}
+	case !slices.ContainsFunc(r.earlier, func(job Job) bool { return job.File == s.Job }):
+	case retired || slices.Contains(r.declared, s.key()):
+		s.Job = r.job.File
+	default:
+		s.Job, s.RetiredAt = r.job.File, now
+	}
+	return s
+}
+
+// Origin is the kind of server that a warehouse's rows came from, and its last host.
+type Origin struct{ Server, Host string }
+
+func (Origin) table() *schemas.Table { return schemas.Origin }
+
+// ReadOrigin returns the zero Origin if nothing has been collected.
+func ReadOrigin(ctx context.Context, store Store) (Origin, error) {
+	return queryOne[Origin](ctx, store, records[Origin]())
+}
+
+// SourceNames returns every name that source_tweets could show.
+func SourceNames(ctx context.Context, store Store) ([]string, error) {
+	return query[string](ctx, store, "SELECT source FROM etl.targets UNION SELECT source FROM etl.sources ORDER BY 1")
+}
+
+// SourcesNamedIn returns the names that a user's query picks sources by.
+func SourcesNamedIn(ctx context.Context, store Store, sql string) (names []string, err error) {
+	err = store.With(ctx, func(s *duck.Session) error {
+		outline, err := duck.ReadOutline(s, sql)
+		if slices.ContainsFunc(outline.Tables, hasSourceColumn) {
+			names = outline.Compared["source"]
+		}
+		return err
+	})
+	return names, err
+}
+
+func hasSourceColumn(table string) bool {
+	return slices.Contains([]string{"source_tweets", schemas.Targets.Name, schemas.Sources.Name, schemas.Wanted.Name}, table)
+}
