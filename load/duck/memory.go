@@ -110,10 +110,14 @@ func (m *Memory) end() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.working--
-	if m.working == 0 && m.borrowed > 0 {
-		m.borrowed = 0
-		// This fails while more is in use, and the higher limit then does no harm.
-		_ = m.apply()
+	if m.working > 0 || m.borrowed == 0 {
+		return
+	}
+	borrowed := m.borrowed
+	m.borrowed = 0
+	if m.apply() != nil {
+		// More is still in use, so DuckDB has kept the higher limit.
+		m.borrowed = borrowed
 	}
 }
 
