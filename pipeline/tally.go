@@ -104,16 +104,30 @@ func (t *tally) want(p plan.Policy, w plan.Window) {
 	})
 }
 
+// leastSized is the part of a walk that must be done before its size is trusted. A
+// feed's comes from its density, and a burst inflates that a hundredfold.
+func (t *tally) leastSized() float64 {
+	if plan.KindNamed(t.summary.Kind).IsFeed() {
+		return 0.25
+	}
+	return 0
+}
+
 func (t *tally) progress() (p Progress) {
 	t.update(func(s *SourceSummary) {
 		p = Progress{Name: s.Name, Items: s.Items, Started: t.started, Ended: t.ended}
 		done := float64(s.Fetched + s.Cut + s.Failed)
 		all := done + float64(s.left())
+		var unsized int64
 		for _, fraction := range t.walking {
 			part := fraction()
 			done += max(0, min(1, part))
-			p.Unsized = p.Unsized || part < 0
+			if part < t.leastSized() {
+				unsized++
+			}
 		}
+		// While more targets wait than that, the pace of whole targets tells the time.
+		p.Unsized = unsized > s.left()-int64(len(t.walking))
 		if all > 0 {
 			p.Fraction = min(1, done/all)
 		}

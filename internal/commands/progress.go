@@ -136,8 +136,12 @@ func (m *meter) timeLeft() string {
 	if !steady || last.at.Sub(first.at) < leastWindow {
 		return unknown
 	}
-	seconds := math.Ceil((1 - last.Fraction) / last.paceSince(first))
-	return span(time.Duration(min(seconds, 1e9)) * time.Second)
+	seconds := (1 - last.Fraction) / last.paceSince(first)
+	if rate := m.rate(); rate > 0 {
+		// The fraction also grows while a size is revised down, which the requests do not.
+		seconds = max(seconds, float64(last.Requests)*(1-last.Fraction)/last.Fraction/rate)
+	}
+	return span(time.Duration(math.Ceil(min(seconds, 1e9))) * time.Second)
 }
 
 // paceSince is the part of the work that was done each second.

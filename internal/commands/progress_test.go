@@ -65,3 +65,18 @@ func TestSteadyWorkGivesATimeLeft(t *testing.T) {
 		}
 	})
 }
+
+func TestManyTimelinesGiveATimeLeft(t *testing.T) {
+	t.Parallel()
+	config := sandbox.Realistic()
+	config.Watchlist = 300
+	apptest.Simulate(t, config, func(r *apptest.Rig) {
+		pull := []string{"pull", "timeline", "--since", "2d", "--rate", "5"}
+		for n := range config.Watchlist {
+			pull = append(pull, sandbox.WatchlistHandle(n+1))
+		}
+		if given := trueEstimates(r, pull...); given < 2 {
+			t.Errorf("only %d lines had an estimate", given)
+		}
+	})
+}

@@ -47,7 +47,7 @@ func TestARunThatEndsLeavesItsExactSpendInTheBucket(t *testing.T) {
 	f := newFleet(t, nil)
 	f.finish(f.worker(f.minio.Endpoint))
 	f.finish(f.worker(f.minio.Endpoint))
-	recorded := ids(t, "SELECT sum(requests)::BIGINT FROM "+parquetTable(f.checkBucket(), "etl.spend"))
+	recorded := ids(t, "SELECT sum(requests)::BIGINT AS id FROM "+parquetTable(f.checkBucket(), "etl.spend"))
 	if billed := f.api.Stats().Billed; recorded[0] != int64(billed) {
 		t.Errorf("%d requests are recorded, and %d were billed", recorded[0], billed)
 	}
