@@ -1,6 +1,7 @@
 BINARY  := bin/sorsa-etl
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X main.version=$(VERSION)
+SEEDS   ?= 200
 PREFIX  ?= /usr/local
 # Only bash expands the ~ in PREFIX=~/.local.
 override PREFIX := $(patsubst ~/%,$(HOME)/%,$(patsubst ~,$(HOME),$(PREFIX)))
@@ -19,7 +20,7 @@ TOOLS         ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sorsa-etl-tools
 LINT_VERSION  := v2.15.0
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build demo test test-race test-integration soak lint bench docs install dist clean
+.PHONY: build demo test test-seeds test-race test-integration soak lint bench docs install dist clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o $(BINARY) .
@@ -31,6 +32,9 @@ test:
 	go test -timeout 30m ./...
 
 # The packages in which goroutines share state.
+test-seeds:
+	SORSA_TEST_SEEDS=$(SEEDS) go test -timeout 0 -run TestNothingIsCompleteWithoutEvidence ./pipeline
+
 test-race:
 	go test -race -timeout 60m ./pipeline/... ./load/... ./extract/...
 

@@ -20,31 +20,37 @@ const maxRestarts = 2
 // StoppedByLimit is why a walk that reached its limit of items was stopped.
 const StoppedByLimit = "cut by the limit"
 
-// chain follows an endpoint's cursors, and saves its place with every page.
+// chain follows an endpoint's cursors, and saves its position with every page.
+//
+// The API sometimes ends a chain early. So an end counts only if the reader has
+// other evidence, or the same page, asked for again, ends after the same item.
 type chain struct {
 	endpoint Endpoint
 	target   targets.Target
-	// at is a saved position, or one without a cursor for a new walk.
+	reader   reader
+	// at is a saved position, or one that has not begun for a new walk.
 	at Position
 	// limit cuts the walk at this many items in all; 0 is no limit.
 	limit int64
-	// read sees each page before it is emitted, may add to its checkpoint, and
-	// says whether the walk has all that it came for.
-	read func(page *Page, l listing) (enough bool)
 
-	// ended says that the API had no more, and cut that the limit was reached.
-	ended, cut bool
+	// cut says that the limit was reached.
+	cut bool
+}
+
+// reader is what a chain is followed for. Both methods may add to the page's checkpoint.
+type reader interface {
+	// read sees a page with the position after it, which it may change, and says
+	// whether the walk has all that it came for. It can see a page twice.
+	read(page *Page, l listing, after *Position) (enough bool)
+	// end is told of a page on which the endpoint is proven to have no more.
+	end(page *Page, after Position)
 }
 
 func (w *Walker) follow(ctx context.Context, c *chain) error {
 	inputs, resumed := c.endpoint.inputs(c.target), c.at.Cursor != ""
-	g := newGuard(c.at.IdlePages)
-	if c.at.Stopped != "" {
-		// It gets one more chance, in case the API has recovered.
-		g.idle = min(g.idle, maxIdle-repeatWeight)
-	}
+	g := newGuard(c.at)
 	for {
-		if c.at.Cursor == "" {
+		if !c.at.Begun() {
 			c.at = Position{StartedAt: time.Now(), ItemCount: c.at.ItemCount, Restarts: c.at.Restarts}
 		}
 		page, l, err := w.fetchAt(ctx, c.endpoint, inputs, c.at.Cursor)
@@ -53,7 +59,7 @@ func (w *Walker) follow(ctx context.Context, c *chain) error {
 				return fmt.Errorf("its cursor has expired %d times between runs; use --refetch with a budget that finishes it sooner", maxRestarts+1)
 			}
 			// The saved cursor is replaced only once a first page has come.
-			c.at, g, resumed = Position{ItemCount: c.at.ItemCount, Restarts: c.at.Restarts + 1}, newGuard(0), false
+			c.at, g, resumed = Position{ItemCount: c.at.ItemCount, Restarts: c.at.Restarts + 1}, newGuard(Position{}), false
 			continue
 		}
 		if err != nil {
@@ -67,35 +73,61 @@ func (w *Walker) follow(ctx context.Context, c *chain) error {
 	}
 }
 
-// advance moves the cursor past a page, and gives the page its checkpoint.
+// advance moves the position past a page, and gives the page its checkpoint.
 func (c *chain) advance(page *Page, l listing, g *guard) (more bool, err error) {
-	stopped := g.check(c.at.Cursor, l)
-	if c.endpoint.Until != "" && !g.cursors[l.cursor] && c.at.Pages < maxCheckPages {
-		// Its pages hold no items to tell progress by.
-		stopped, g.idle = "", 0
+	after, ended := c.at, lenient.Ended(l.cursor)
+	after.Cursor, after.Pages, after.EndedAfter, after.Stopped = l.cursor, after.Pages+1, nil, ""
+	if !ended {
+		after.Stopped = g.check(c.at.Cursor, l)
+		after.IdlePages, after.SeenPages = g.idle, g.seenPages()
+		if after.IdlePages > 0 && c.endpoint.Endless {
+			// It has run out, and shows old items again.
+			l.items = nil
+		}
 	}
-	c.ended = lenient.Ended(l.cursor) || stopped != "" && c.endpoint.Endless
-	c.at.Cursor, c.at.IdlePages, c.at.Stopped = l.cursor, g.idle, ""
-	c.at.Pages++
-	c.at.Items += int64(len(l.items))
-	enough := c.read != nil && c.read(page, l) || l.answered
-
-	place := c.at
+	if len(l.items) > 0 {
+		after.Items, after.LastID = after.Items+int64(len(l.items)), l.items[len(l.items)-1].ID
+	}
 	switch {
-	case c.ended || enough:
-		page.Finished = &place
-		return false, nil
-	case stopped != "":
-		place.Stopped, err = stopped, loopError(stopped)
-	case c.limit > 0 && place.Items >= c.limit:
-		place.Stopped, c.cut = StoppedByLimit, true
+	case c.reader.read(page, l, &after):
+	case ended && l.otherCursor != "":
+		return false, otherCursorError(l.otherCursor)
+	case ended && (c.at.EndedAfter == nil || *c.at.EndedAfter != after.LastID):
+		return c.doubt(page, after.LastID)
+	case ended || after.Stopped != "" && c.endpoint.Endless:
+		c.reader.end(page, after)
+	default:
+		return c.goOn(page, after)
 	}
-	page.Next = &place
-	return place.Stopped == "", err
+	c.at, page.Finished = after, &after
+	return false, nil
 }
 
-// maxCheckPages bounds a check that keeps answering "not yet".
-const maxCheckPages = 200
+// doubt stays where it is, so that the page is asked for again.
+func (c *chain) doubt(page *Page, lastID int64) (more bool, err error) {
+	if c.at.EndedAfter != nil {
+		c.at.IdlePages++
+	}
+	c.at.EndedAfter = &lastID
+	page.Next = new(c.at)
+	// The end of a check is itself the answer, which must not be stored yet.
+	page.Accepted = c.endpoint.Until == ""
+	if c.at.IdlePages > 2*maxIdle {
+		return false, errEndsDisagree
+	}
+	return true, nil
+}
+
+func (c *chain) goOn(page *Page, after Position) (more bool, err error) {
+	switch {
+	case after.Stopped != "":
+		err = loopError(after.Stopped)
+	case c.limit > 0 && after.Items >= c.limit:
+		after.Stopped, c.cut = StoppedByLimit, true
+	}
+	c.at, page.Next = after, &after
+	return after.Stopped == "", err
+}
 
 // cursorExpired tells a 400 about the cursor from one about something else,
 // which a restart would not mend. The API's wording is unknown, so a message
@@ -107,31 +139,4 @@ func cursorExpired(err error, e Endpoint) bool {
 	}
 	message := strings.ToLower(refusal.Message)
 	return strings.Contains(message, "cursor") || !strings.Contains(message, "required") && !strings.Contains(message, e.Input)
-}
-
-// List is a walk through all that an endpoint has for a target, be that one
-// page or a million.
-type List struct {
-	Endpoint Endpoint
-	Target   targets.Target
-	// From is a saved position, or for a new walk only the ItemCount.
-	From  Position
-	Limit int64
-	// KnownUntil, for a list that runs newest first, is the time up to which an
-	// earlier walk has read it.
-	KnownUntil time.Time
-}
-
-// List reads a list to its end, or until the limit cuts it, and says how far it came.
-func (w *Walker) List(ctx context.Context, list List) (reached Position, cut bool, err error) {
-	c := &chain{endpoint: list.Endpoint, target: list.Target, at: list.From, limit: list.Limit}
-	if !list.KnownUntil.IsZero() {
-		var order descent
-		c.read = func(_ *Page, l listing) bool {
-			order.see(l.items)
-			return order.frontier != 0 && order.frontier <= list.KnownUntil.Unix()
-		}
-	}
-	err = w.follow(ctx, c)
-	return c.at, c.cut, err
 }

@@ -1,15 +1,37 @@
 package extract
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"strings"
+	"strconv"
 	"sync"
 
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/targets"
 )
+
+// Part is which of a range's tweets have been read. Only a timeline is read in
+// two halves, since no one request gives all that an account posts.
+type Part string
+
+// The parts of a feed.
+const (
+	Whole Part = ""
+	// Posts is all but the replies to other accounts.
+	Posts Part = "posts"
+	// Replies is the replies to other accounts.
+	Replies Part = "replies"
+)
+
+// Coverage is a range of which an endpoint has given a part.
+type Coverage struct {
+	Endpoint string
+	Part     Part
+	interval.Range
+}
+
+// always is all of time.
+var always = interval.Range{Until: math.MaxInt64}
 
 // Feed is a run's work on one feed: the wanted range less what is covered. Its
 // walks update it as they go.
@@ -17,190 +39,180 @@ type Feed struct {
 	Endpoint Endpoint
 	Target   targets.Target
 	Wanted   interval.Range
-	Covered  interval.Set
-	// Searched is the part of Covered that a search has read.
-	Searched interval.Set
-	// Settled is the newest time that may be recorded as covered, and Now the end
-	// of what a request without an upper bound gives.
-	Settled, Now int64
-	Limit        int64
+	// Needs is Whole, or Posts for a timeline without replies.
+	Needs Part
+	// Covered holds what has been read of each part. What is in Whole need not be in the others.
+	Covered map[Part]interval.Set
+	// Settled is the newest time that may be recorded as covered, which is Settle
+	// seconds ago. Now is the end of what a request without an upper bound gives.
+	Settled, Settle, Now int64
+	// Enough, if set, is a time up to which a part that has been read is left as it is.
+	Enough int64
+	Limit  int64
 
-	// Saved is an unfinished walk from the top.
+	// Saved is an unfinished walk.
 	Saved Position
-	// Floor is where the endpoint is known to run out, or 0. Reached is the
-	// oldest time that it has covered, or 0.
-	Floor, Reached int64
-	// Account is the target's profile, if the API has given it in this run.
+	// Floor is where the endpoint is known to run out, or 0.
+	Floor int64
+	// EmptyUntil is how far a recent run found that the feed has no tweets at all, or 0.
+	EmptyUntil int64
+	// Account is the target's profile, if the API has given it in this run, and
+	// Handle its handle, if that is known from this run or a recent one.
 	Account Account
+	Handle  string
+	// Count is what a timeline's profile counted when it was last read.
+	Count *TweetCount
+	// NotSearchable says that a search was found not to show the feed's tweets, so none is tried.
+	NotSearchable bool
 
 	// Cut says that the limit stopped the feed.
 	Cut bool
 
-	mu    sync.Mutex
-	items int64
-}
-
-// Gaps returns what is still to be read.
-func (f *Feed) Gaps() interval.Set { return f.gapsIn(f.Wanted) }
-
-func (f *Feed) gapsIn(r interval.Range) interval.Set {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.Covered.Gaps(f.Wanted.Intersect(r))
-}
-
-// cover notes a range as read, and returns the part that may be recorded. Tweets
-// are indexed late, so the newest stretch is read again by the next run.
-func (f *Feed) cover(r interval.Range) interval.Range {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.Covered = f.Covered.Add(r)
-	return interval.Range{Since: r.Since, Until: min(r.Until, f.Settled)}
-}
-
-// count adds to the items read, and reports whether they have reached the limit.
-func (f *Feed) count(items int) (full bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.items += int64(items)
-	return f.Limit > 0 && f.items >= f.Limit
+	mu sync.Mutex
+	// items counts towards the limit, and seen counts them all.
+	items, seen int64
+	// searching is the search in progress.
+	searching *search
 }
 
 // Feed reads a feed's gaps by the means that its endpoint allows.
 func (w *Walker) Feed(ctx context.Context, f *Feed) (err error) {
 	switch f.Endpoint {
 	case SearchTweets:
-		err = w.search(ctx, f, f.Target.Text, nil)
+		err = w.Search(ctx, f, f.Target.Text)
 	case Mentions:
 		err = w.mentions(ctx, f)
 	case UserTweets:
 		err = w.timeline(ctx, f)
 	default:
-		err = w.fromTheTop(ctx, f, 0)
+		err = w.group(ctx, f)
 	}
-	f.Cut = err == nil && f.count(0) && len(f.Gaps()) > 0
+	if err == nil && f.Saved.Query != "" {
+		err = w.dropSaved()
+	}
+	f.Cut = err == nil && (f.Cut || f.full()) && len(f.Gaps()) > 0
 	return err
 }
 
-// timeline reads as far as /user-tweets goes, and searches for the rest. Its end
-// may be the cap or an accident, so it never stands for "no older tweets".
-func (w *Walker) timeline(ctx context.Context, f *Feed) error {
-	if err := w.fromTheTop(ctx, f, f.Target.ID); err != nil || len(f.Gaps()) == 0 || f.count(0) {
+// group reads the feed of a list or a community as far as its endpoint goes, and
+// then searches for the rest, if a search can give it.
+func (w *Walker) group(ctx context.Context, f *Feed) error {
+	if err := w.fromTheTop(ctx, f, nil); err != nil || f.Endpoint == CommunityTweets || f.full() {
 		return err
 	}
-	if err := w.learnHandle(ctx, f, true); err != nil {
-		return err
+	s := &search{endpoint: SearchTweets, query: "list:" + strconv.FormatInt(f.Target.ID, 10), since: f.Wanted.Since}
+	if f.Endpoint == CommunitySearch {
+		s.endpoint, s.community, s.query = f.Endpoint, f.Target.ID, f.Target.Text
 	}
-	// The replies go first, so that the feed keeps a gap until both are read.
-	if err := w.repliesToOthers(ctx, f); err != nil {
-		return err
-	}
-	return w.search(ctx, f, "from:"+f.Account.Handle, nil)
+	s.spans, s.probe = []Coverage{f.belowFloor(Whole, s.endpoint)}, s.query
+	return w.search(ctx, f, s)
 }
 
-// timelineCap is about how many tweets /user-tweets goes back.
-const timelineCap = 850
-
-// repliesToOthers searches for what /user-tweets left out of the range that it
-// covered. A backfill past the cap would otherwise have only the old replies.
-func (w *Walker) repliesToOthers(ctx context.Context, f *Feed) error {
-	if f.Account.Tweets <= timelineCap || f.Limit > 0 {
-		return nil
-	}
-	gaps := f.Gaps()
-	above := interval.Range{Since: gaps[len(gaps)-1].Until, Until: f.Wanted.Until}
-	replies := &Feed{Endpoint: f.Endpoint, Target: f.Target, Wanted: above, Covered: f.Searched, Settled: f.Settled, Now: f.Now}
-	return w.search(ctx, replies, "from:"+f.Account.Handle+" filter:replies", nil)
+func (f *Feed) belowFloor(part Part, e Endpoint) Coverage {
+	return Coverage{e.Path, part, interval.Range{Until: f.Floor}}
 }
 
-// learnHandle makes sure of the handle before it goes into a search. An old one
-// would find nothing, or another account, and the range would count as read.
-func (w *Walker) learnHandle(ctx context.Context, f *Feed, mustBePublic bool) error {
-	if f.Account.Handle != "" {
-		return nil
-	}
-	found, err := w.Lookup(ctx, InfoBatch, []string{f.Target.Key()})
-	account := found[f.Target.Key()].Account
-	switch {
-	case err != nil:
-		return err
-	case account.Handle == "" || strings.ContainsAny(account.Handle, ` ()":`):
-		return unavailableError("User not found.")
-	case account.Protected && mustBePublic:
-		return unavailableError("The account is protected.")
-	}
-	f.Account = account
-	return nil
+func (f *Feed) aboveFloor(part Part) Coverage {
+	return Coverage{f.Endpoint.Path, part, interval.Range{Since: f.Floor, Until: always.Until}}
 }
 
-// cappedItems is about where an endpoint that stops near 850 tweets can be taken
-// to have hit its cap.
-const cappedItems = 700
+// Gaps returns what is still to be read.
+func (f *Feed) Gaps() interval.Set { return f.gaps(f.Needs, always) }
 
-// fromTheTop reads an endpoint that has no date filter. It finishes a saved walk
-// first, and then starts from the newest tweet if a gap within reach is left.
-func (w *Walker) fromTheTop(ctx context.Context, f *Feed, author int64) error {
-	reach := f.Floor
-	if saved := f.Saved; saved.Cursor != "" {
-		below := interval.Range{Since: reach, Until: math.MaxInt64}
-		if !saved.Frontier.IsZero() {
-			below.Until = saved.Frontier.Unix()
-		}
-		// Under a limit, the newest tweets come first.
-		useful := saved.Stopped == "" && f.Limit == 0 && len(f.gapsIn(below)) > 0
-		if !useful {
-			if err := w.Pages.Send(Page{Checkpoint: Checkpoint{Finished: &saved}}); err != nil {
-				return err
+// gaps returns what is still to be read of a part within a range.
+func (f *Feed) gaps(part Part, within interval.Range) interval.Set {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	gaps := f.Covered[Whole].With(f.Covered[part]).Gaps(f.Wanted)
+	if top := len(gaps) - 1; f.Enough > 0 && top >= 0 && gaps[top].Until == f.Wanted.Until && gaps[top].Since >= max(f.Enough, f.Wanted.Since+1) {
+		gaps = gaps[:top]
+	}
+	return gaps.Within(within)
+}
+
+// covers reports whether a second of a part is read.
+func (f *Feed) covers(part Part, second int64) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.Covered[Whole].With(f.Covered[part]).Within(interval.Range{Since: second, Until: second + 1})) > 0
+}
+
+// cover notes a range as read, and gives a page what of it may be recorded. Tweets
+// are indexed late, so the newest stretch is read again by the next run.
+func (f *Feed) cover(page *Page, c Coverage) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	read := []Coverage{c}
+	if other, isHalf := map[Part]Part{Posts: Replies, Replies: Posts}[c.Part]; isHalf {
+		for _, both := range f.Covered[other].Within(c.Range) {
+			for _, added := range f.Covered[Whole].Gaps(both) {
+				read = append(read, Coverage{f.Endpoint.Path, Whole, added})
 			}
-		} else if err := w.descend(ctx, f, author, saved, &reach); err != nil {
-			return err
 		}
 	}
-	if len(f.gapsIn(interval.Range{Since: reach, Until: math.MaxInt64})) == 0 {
-		return nil
+	for _, c := range read {
+		f.Covered[c.Part] = f.Covered[c.Part].Add(c.Range)
+		c.Until = min(c.Until, f.Settled)
+		if !c.Empty() {
+			page.Covered = append(page.Covered, c)
+		}
 	}
-	return w.descend(ctx, f, author, Position{}, &reach)
 }
 
-// descend follows one chain until no gap lies between it and reach. If the API
-// ends first, reach becomes that place.
-func (w *Walker) descend(ctx context.Context, f *Feed, author int64, from Position, reach *int64) error {
-	c := &chain{endpoint: f.Endpoint, target: f.Target, at: from, limit: f.Limit}
-	order := descent{author: author, frontier: interval.Second(from.Frontier), started: !from.Frontier.IsZero()}
-	top := interval.Second(from.Until)
-	c.read = func(page *Page, l listing) bool {
-		if c.at.Pages == 1 {
-			order, top, c.at.Until = descent{author: author}, f.Now, interval.Time(f.Settled)
-		}
-		order.see(l.items)
-		f.count(len(l.items))
-		f.noteAccount(author, l.items)
-		if c.ended && author == 0 && c.at.Items < cappedItems && f.Floor == 0 {
-			order.frontier = min(f.Wanted.Since, cmp.Or(order.frontier, math.MaxInt64))
-		}
-		c.at.Frontier = interval.TimeOrZero(order.frontier)
-		if order.frontier == 0 {
-			return false
-		}
-		page.Covered = f.cover(interval.Range{Since: order.frontier, Until: top})
-		return len(f.gapsIn(interval.Range{Since: *reach, Until: order.frontier})) == 0
-	}
-	if err := w.follow(ctx, c); err != nil || !c.ended {
-		return err
-	}
-	*reach = cmp.Or(order.frontier, top)
-	// An early end can be an accident, but not twice in the same place.
-	if c.at.Items >= cappedItems || author != 0 && order.frontier != 0 && order.frontier == f.Reached {
-		f.Floor = order.frontier
-	}
-	return nil
+// passOver counts a range as read for this run, and records nothing.
+func (f *Feed) passOver(r interval.Range) { f.cover(new(Page), Coverage{Range: r}) }
+
+// see takes in an answer. Our clock may be ahead of the server's, and then what
+// looks settled from here has not even been posted yet.
+func (f *Feed) see(l listing) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.Settled, f.seen = min(f.Settled, l.at-f.Settle), f.seen+int64(len(l.items))
 }
 
-func (f *Feed) noteAccount(author int64, items []Item) {
-	for _, item := range items {
-		if f.Account.Handle == "" && item.Account.ID == author && author != 0 && item.Account.Handle != "" {
-			f.Account = item.Account
-			return
-		}
+func (f *Feed) settled() int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.Settled
+}
+
+// Empty reports whether the walks have seen no tweet at all.
+func (f *Feed) Empty() bool { return f.seen == 0 }
+
+// stillEmpty takes an empty answer from the top as the second that a recent run's
+// needed, and leaves what is newer for the next run to agree with. A feed that
+// never has a tweet then costs one request a run, like any other idle feed.
+func (f *Feed) stillEmpty(page *Page) bool {
+	gaps := f.Gaps()
+	if f.EmptyUntil == 0 || len(gaps) != 1 || gaps[0].Since == f.Wanted.Since || gaps[0].Until < f.Now {
+		return false
 	}
+	f.cover(page, Coverage{page.Endpoint, Whole, interval.Range{Since: gaps[0].Since, Until: f.EmptyUntil}})
+	f.passOver(gaps[0])
+	return true
+}
+
+func (f *Feed) count(items int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.items += items
+}
+
+// full reports whether the items read have reached the limit.
+func (f *Feed) full() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.Limit > 0 && f.items >= f.Limit
+}
+
+// Progress is the share of the feed's pages that have been read, going by how
+// dense its tweets are. It is negative while that is unknown.
+func (f *Feed) Progress() float64 {
+	f.mu.Lock()
+	s := f.searching
+	f.mu.Unlock()
+	if s == nil {
+		return -1
+	}
+	return s.progress()
 }

@@ -40,7 +40,7 @@ func TestGuardStopsAWalkThatBringsNothingNew(t *testing.T) {
 		{"repeats among empty pages", 0, [][]int64{{1}, {}, {1}, {}, {1}}, 5},
 		{"empty pages of an earlier run count", 4, fiveEmpty, 2},
 	} {
-		if got := stopsAt(newGuard(c.savedIdle), c.pages); got != c.want {
+		if got := stopsAt(newGuard(Position{IdlePages: c.savedIdle}), c.pages); got != c.want {
 			t.Errorf("%s: stopped at page %d, want %d", c.name, got, c.want)
 		}
 	}
@@ -48,7 +48,7 @@ func TestGuardStopsAWalkThatBringsNothingNew(t *testing.T) {
 
 func TestGuardStopsAtACursorThatWasSentBefore(t *testing.T) {
 	for _, repeated := range []string{"a", "b"} {
-		g := newGuard(0)
+		g := newGuard(Position{})
 		first := g.check("a", listing{items: itemsWithIDs(1), cursor: "b"})
 		second := g.check("b", listing{items: itemsWithIDs(2), cursor: repeated})
 		if first != "" || !strings.Contains(second, "given before") {
@@ -63,7 +63,7 @@ func TestGuardCatchesALoopLongerThanItsMemory(t *testing.T) {
 		ids[i] = int64(i + 1)
 	}
 	lap := slices.Collect(slices.Chunk(ids, UsersPerPage))
-	g := newGuard(0)
+	g := newGuard(Position{})
 	if got, want := stopsAt(g, slices.Concat(lap, lap)), len(lap)+3; got != want {
 		t.Errorf("stopped at page %d, want %d", got, want)
 	}

@@ -3,6 +3,7 @@ package extract
 import (
 	"errors"
 	"io"
+	"regexp"
 	"time"
 
 	"github.com/go-faster/jx"
@@ -15,6 +16,8 @@ type Item struct {
 	ID int64
 	// Second is when a tweet was posted, or 0 if that is unknown.
 	Second int64
+	// RepliesTo is the tweet that it answers, or 0.
+	RepliesTo int64
 	// Account is the account itself, or a tweet's author.
 	Account Account
 }
@@ -35,11 +38,23 @@ type listing struct {
 	// facts counts what has no id to go by: trends, or an answer that is one object.
 	facts  int
 	cursor string
+	// otherCursor names a field that looks like a live cursor, but cannot be followed.
+	otherCursor string
+	// at is the second of the answer, by the server's clock.
+	at int64
 	// answered means that the endpoint's Until key was true.
 	answered bool
 }
 
 func (l listing) unreadable() bool { return l.junk > 0 && len(l.items) == 0 }
+
+var likeACursor = regexp.MustCompile(`(?i)cursor|next|continu|page_?token`)
+
+// Readable reports whether a body is one that a walk would take.
+func (e Endpoint) Readable(body []byte) bool {
+	_, err := e.scan(body, false)
+	return err == nil
+}
 
 var errNoData = errors.New("the body has none of the expected fields")
 
@@ -54,6 +69,9 @@ func (e Endpoint) scan(body []byte, batch bool) (l listing, err error) {
 	var hasData bool
 	err = d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
 		switch name := string(key); {
+		case name == "next_cursor" && d.Next() == jx.Object:
+			l.otherCursor = name
+			return d.Skip()
 		case name == "next_cursor":
 			l.cursor, _, err = lenient.Text(d)
 			return err
@@ -63,6 +81,12 @@ func (e Endpoint) scan(body []byte, batch bool) (l listing, err error) {
 		case e.Until != "" && name == e.Until:
 			hasData = true
 			l.answered, _, err = lenient.Bool(d)
+			return err
+		case e.List != "" && likeACursor.MatchString(name):
+			cursor, _, err := lenient.Text(d)
+			if !lenient.Ended(cursor) {
+				l.otherCursor = name
+			}
 			return err
 		default:
 			hasData = hasData || e.List == "" && name != "message" && name != "error"
@@ -121,6 +145,8 @@ func scanTweet(d *jx.Decoder) (item Item, err error) {
 			item.ID, err = lenient.ID(d)
 		case "created_at":
 			posted, err = lenient.Time(d)
+		case "in_reply_to_tweet_id":
+			item.RepliesTo, err = lenient.ID(d)
 		case "user":
 			item.Account, err = scanAccount(d)
 		default:

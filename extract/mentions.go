@@ -21,16 +21,19 @@ func (w *Walker) mentions(ctx context.Context, f *Feed) error {
 	if err := w.learnHandle(ctx, f, false); err != nil {
 		return err
 	}
-	return w.search(ctx, f, "@"+f.Account.Handle, func(gap interval.Range) url.Values {
-		inputs := Mentions.inputs(targets.Target{Text: f.Account.Handle})
-		inputs.Set("since_date", interval.Time(gap.Since).Format(time.DateOnly))
+	s := wholeSearch(f, "@"+f.Handle+" -from:"+f.Handle)
+	s.opening = func(until int64) url.Values {
+		inputs := Mentions.inputs(targets.Target{Text: f.Handle})
+		// A day early, in case since_date leaves its own day out.
+		inputs.Set("since_date", interval.Time(s.since-secondsInDay).Format(time.DateOnly))
 		switch {
-		case gap.Until >= f.Now:
-		case gap.Until%secondsInDay == 0:
-			inputs.Set("until_date", interval.Time(gap.Until).Format(time.DateOnly))
+		case until >= f.Now:
+		case until%secondsInDay == 0:
+			inputs.Set("until_date", interval.Time(until).Format(time.DateOnly))
 		default:
 			return nil
 		}
 		return inputs
-	})
+	}
+	return w.search(ctx, f, s)
 }

@@ -14,13 +14,18 @@ const (
 )
 
 // A split wastes about half a page where the two pieces meet, so no piece is cut smaller than this.
-const minPiecePages = 4
+const minPiecePages = 6
 
 // Once a search has read longSearch pages, a few wasted requests weigh less than
 // idle keys: it halves its largest piece on any evidence, down to tailPiecePages.
 const (
-	longSearch         = 150
-	tailPiecePages     = 2
+	longSearch     = 300
+	tailPiecePages = 2
+)
+
+// A search gets freeSplits splits, and one more for every pagesPerExtraSplit pages.
+const (
+	freeSplits         = 75
 	pagesPerExtraSplit = 14
 )
 
@@ -31,10 +36,10 @@ const (
 	provenPages = 7
 	// A stretch earns one split at first, one for every pagesPerSplit pages, and
 	// splitsPerHit whenever a new piece finds the density that it was told.
-	pagesPerSplit = 6
-	splitsPerHit  = 5
+	pagesPerSplit = 15
+	splitsPerHit  = 3
 	// A cut is at most reach pages below the top for each page of the stretch.
-	reach = 7
+	reach = 12
 	// Densities that differ by more than this factor are different stretches.
 	sameDensity = 5
 )
@@ -50,6 +55,13 @@ type piece struct {
 	interval.Range
 	// opening holds the inputs of the first chain, if that is not a search.
 	opening url.Values
+	// from is where an earlier run left its chain.
+	from Position
+	// endedAfter is the tweet after which its last chain ended, and ends counts
+	// the chains that have ended since it last got further.
+	endedAfter *int64
+	ends       int
+	crowd      crowdedSecond
 	// spacing is the seconds between tweets at the top of the piece, and stretch
 	// what that rests on. Both are unset before its first page.
 	spacing float64
@@ -103,7 +115,7 @@ func (s *slicer) advance(p *piece, frontier int64, items []Item) {
 func (s *slicer) splittable() (largest *piece) {
 	least := 2.0 * minPiecePages
 	switch {
-	case s.splits > longSearch/2+s.pages/pagesPerExtraSplit:
+	case s.splits > freeSplits+s.pages/pagesPerExtraSplit:
 		// Each split reads about one page twice, so split only where the chain must restart anyway.
 		least = 2 * chainPages
 	case s.pages > longSearch:
@@ -122,6 +134,22 @@ func (s *slicer) mayCut(p *piece) bool {
 		return true
 	}
 	return p.stretch.maySplit() && (s.splits == 0 || s.pages >= provenPages || p.stretch.hits > 0)
+}
+
+// progress is the share of the pages that have been read, or negative while some
+// piece has no density yet.
+func (s *slicer) progress() float64 {
+	if len(s.waiting) > 0 || s.pages < provenPages {
+		return -1
+	}
+	var left float64
+	for _, p := range s.active {
+		if p.stretch == nil {
+			return -1
+		}
+		left += max(1, p.pagesLeft())
+	}
+	return float64(s.pages) / (float64(s.pages) + left)
 }
 
 // hasWork reports whether another chain would have something worth reading.

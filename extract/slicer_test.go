@@ -35,8 +35,8 @@ func TestSlicerSplitsOnlyWhatIsWorthIt(t *testing.T) {
 	}{
 		{"a long range", 100, TweetsPerPage, 0, 0, true},
 		{"a page too short to show a density", 100, 4, 0, 0, false},
-		{"eight pages left", 9, TweetsPerPage, 0, 0, true},
-		{"seven pages left", 8, TweetsPerPage, 0, 0, false},
+		{"twelve pages left", 13, TweetsPerPage, 0, 0, true},
+		{"eleven pages left", 12, TweetsPerPage, 0, 0, false},
 		{"a second split early in the search", 100, TweetsPerPage, 5, 1, false},
 		{"a second split after seven pages", 100, TweetsPerPage, 6, 1, true},
 		{"four pages left of a long search", 5, TweetsPerPage, longSearch, 1, true},
@@ -63,9 +63,9 @@ func TestSlicerCutsNoFurtherDownThanItHasEvidenceFor(t *testing.T) {
 		earlierPages, read int
 		wantUpperPages     int64
 	}{
-		{"a short range is halved", 11, 0, 1, 5},
-		{"after one page", 1000, 0, 1, 7},
-		{"after three pages", 1000, 0, 3, 21},
+		{"a short range is halved", 15, 0, 1, 7},
+		{"after one page", 1000, 0, 1, 12},
+		{"after three pages", 1000, 0, 3, 36},
 		{"a long search is halved", 1001, longSearch, 1, 500},
 	} {
 		s, upper := startSlicer(c.length)

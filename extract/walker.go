@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"sorsa-etl/extract/client"
-	"sorsa-etl/internal/interval"
 )
 
 // Page is a paid response. One without an Endpoint carries only a checkpoint.
@@ -20,7 +21,7 @@ type Page struct {
 	Request string
 	Status  int
 	Body    []byte
-	// Accepted is false for an error or a broken body.
+	// Accepted is false for an answer that must give no rows, such as an error or a broken body.
 	Accepted bool
 	// Items counts the readable items.
 	Items int
@@ -28,10 +29,14 @@ type Page struct {
 }
 
 // Checkpoint is what becomes true when its page, and every page that the same
-// walk emitted before, is stored.
+// walk sent before, is stored.
 type Checkpoint struct {
-	// Covered is a range of a feed that the page's endpoint has now given whole.
-	Covered interval.Range
+	// Covered holds the ranges of a feed that are now read.
+	Covered []Coverage
+	// Floor is where a feed's endpoint was found to run out, or 0.
+	Floor int64
+	// Count is a timeline's new count of tweets.
+	Count *TweetCount
 	// Next is where the walk continues.
 	Next *Position
 	// Finished is the walk that this page ended; its cursor is of no more use.
@@ -42,23 +47,37 @@ type Checkpoint struct {
 
 // Position is how far a walk has come.
 type Position struct {
-	Cursor       string
+	Cursor string
+	// Query is the search that the cursor belongs to, if it is one.
+	Query        string
 	StartedAt    time.Time
 	Pages, Items int64
+	// NewItems counts those that were posted after the walk before.
+	NewItems int64
 	// ItemCount is the size that the profile or tweet showed at the start, if known.
 	ItemCount *int64
 	// A feed has been read from Frontier up to Until. Frontier is zero at first.
 	Frontier, Until time.Time
-	IdlePages       int64
-	Restarts        int64
+	// LastID and LastPostedAt are those of the last item so far.
+	LastID       int64
+	LastPostedAt time.Time
+	// EndedAfter is the LastID after which one answer has said that the walk ends.
+	EndedAfter *int64
+	IdlePages  int64
+	// SeenPages holds the fingerprints of some pages, to notice them coming again.
+	SeenPages string
+	Restarts  int64
 	// Stopped says why the walk was given up, if it was.
 	Stopped string
 }
 
+// Begun reports whether there is a walk to continue.
+func (p Position) Begun() bool { return p.Cursor != "" || p.EndedAfter != nil }
+
 // Sink takes a walk's pages in order. A search sends from several goroutines.
 type Sink interface{ Send(Page) error }
 
-// Walker reads targets. Its methods return a *client.Pause, client.ErrKeyRefused
+// Walker reads one target. Its methods return a *client.Pause, client.ErrKeyRefused
 // or the context's cause when the run must stop, and any other error when only
 // the target has failed.
 type Walker struct {
@@ -67,11 +86,31 @@ type Walker struct {
 	Pages  Sink
 	// TryGo runs work on another goroutine if the keys have room for one more.
 	TryGo func(work func()) bool
+	// FailedBefore means that no request is retried until one has been answered.
+	FailedBefore bool
+
+	answered  atomic.Bool
+	lastFault atomic.Int64
 }
+
+// OnlyFaults returns the status of the last bad answer, if the walker has had no good one.
+func (w *Walker) OnlyFaults() (status int64, ok bool) {
+	status = w.lastFault.Load()
+	return status, status != 0 && !w.Answered()
+}
+
+// Answered reports whether any of the walker's requests has succeeded.
+func (w *Walker) Answered() bool { return w.answered.Load() }
 
 // errUnreadable fails a target whose page had items, but none with an id. To go
 // on would record as complete what was never loaded.
 var errUnreadable = errors.New("no item on a page could be read; the API may have changed (see etl.rejects)")
+
+var errEndsDisagree = errors.New("the API kept ending it in different places, so where it ends is unknown")
+
+func otherCursorError(field string) error {
+	return fmt.Errorf("the API sent a cursor in an unknown form, as the field %.40q, so where it ends is unknown; the API may have changed", field)
+}
 
 // Unavailable returns the API's reason if err means that it will not give a
 // target, such as a missing, suspended or protected account.
@@ -90,7 +129,12 @@ type unavailableError string
 
 func (e unavailableError) Error() string { return string(e) }
 
-// fetch buys one page. The caller emits it once it knows the checkpoint.
+// dropSaved removes a saved position that is of no more use.
+func (w *Walker) dropSaved() error {
+	return w.Pages.Send(Page{Checkpoint: Checkpoint{Finished: new(Position)}})
+}
+
+// fetch buys one page. The caller sends it on once it knows the checkpoint.
 func (w *Walker) fetch(ctx context.Context, e Endpoint, inputs url.Values, batch bool) (Page, listing, error) {
 	request := e.request(inputs)
 	pageOf := func(r client.Response) Page {
@@ -98,17 +142,24 @@ func (w *Walker) fetch(ctx context.Context, e Endpoint, inputs url.Values, batch
 	}
 	var (
 		l       listing
-		emitErr error
+		sendErr error
 	)
 	response, err := w.Client.Do(ctx, client.Call{
 		Request: request,
 		Budget:  w.Budget,
+		OneTry:  w.FailedBefore && !w.Answered(),
 		Accept:  func(body []byte) (err error) { l, err = e.scan(body, batch); return err },
-		Discard: func(r client.Response) { emitErr = cmp.Or(emitErr, w.Pages.Send(pageOf(r))) },
+		Discard: func(r client.Response) {
+			w.lastFault.Store(int64(r.Status))
+			sendErr = cmp.Or(sendErr, w.Pages.Send(pageOf(r)))
+		},
 	})
+	if err == nil {
+		w.answered.Store(true)
+	}
 	page := pageOf(response)
-	page.Accepted, page.Items = true, len(l.items)+l.facts
-	return page, l, cmp.Or(emitErr, err)
+	page.Accepted, page.Items, l.at = true, len(l.items)+l.facts, cmp.Or(response.Date, time.Now()).Unix()
+	return page, l, cmp.Or(sendErr, err)
 }
 
 // fetchAt buys the page at a cursor. A page of nothing but junk is asked for

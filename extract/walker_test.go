@@ -44,7 +44,10 @@ func (s *scripted) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (s *scripted) Send(page Page) error {
-	s.covered, s.last = s.covered.Add(page.Covered), page
+	for _, c := range page.Covered {
+		s.covered = s.covered.Add(c.Range)
+	}
+	s.last = page
 	return nil
 }
 
@@ -85,13 +88,17 @@ func TestList(t *testing.T) {
 			[]string{tweetsAt("a", 9, 8), tweetsAt("b"), tweetsAt("", 7)}, ",a,b", 3, "finished"},
 		"from a saved place": {List{From: Position{Cursor: "b", Items: 2, Pages: 2, ItemCount: new(int64(3))}},
 			[]string{tweetsAt("", 7)}, "b", 3, "finished"},
-		"to a limit":           {List{Limit: 3}, []string{tweetsAt("a", 9, 8), tweetsAt("b", 7, 6)}, ",a", 4, "cut"},
-		"to what is known":     {List{KnownUntil: interval.Time(50)}, []string{tweetsAt("a", 70, 60, 40, 30)}, "", 4, "finished"},
-		"round a cursor twice": {List{}, []string{tweetsAt("a", 9), tweetsAt("b", 8), tweetsAt("a", 7)}, ",a,b", 3, "failed"},
+		"past a false end": {List{},
+			[]string{tweetsAt("a", 9), tweetsAt(""), tweetsAt("", 8), tweetsAt("b", 8), tweetsAt("", 7), tweetsAt("", 7)}, ",a,a,a,b,b", 3, "finished"},
+		"to an end that an earlier run met": {List{From: Position{EndedAfter: new(int64(8))}}, []string{tweetsAt("", 9, 8)}, "", 2, "finished"},
+		"to a renamed cursor":               {List{}, []string{`{"tweets":[{"id":"9"}],"nextCursor":"a"}`}, "", 0, "failed"},
+		"to a limit":                        {List{Limit: 3}, []string{tweetsAt("a", 9, 8), tweetsAt("b", 7, 6)}, ",a", 4, "cut"},
+		"to what is known":                  {List{KnownUntil: interval.Time(50)}, []string{tweetsAt("a", 70, 60, 40, 30)}, "", 4, "finished"},
+		"round a cursor twice":              {List{}, []string{tweetsAt("a", 9), tweetsAt("b", 8), tweetsAt("a", 7)}, ",a,b", 3, "failed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			walkScript(t, c.answers, func(s *scripted, w *Walker) {
-				c.list.Endpoint, c.list.Target = Comments, targets.Target{ID: 1}
+				c.list.Endpoint, c.list.Target, c.list.PerPage = Comments, targets.Target{ID: 1}, TweetsPerPage
 				reached, cut, err := w.List(s.t.Context(), c.list)
 				end := map[[3]bool]string{{true}: "finished", {1: true}: "cut", {2: true}: "failed"}[[3]bool{s.last.Finished != nil, cut, err != nil}]
 				if cursors := strings.Join(s.cursors, ","); cursors != c.cursors || reached.Items != c.items || end != c.end {
@@ -116,7 +123,7 @@ func TestFeedCoversOnlySettledSecondsThatItHasPassed(t *testing.T) {
 			walkScript(t, c.answers, func(s *scripted, w *Walker) {
 				stored := interval.Range{Since: 100, Until: 500}
 				s.covered = interval.Set{stored}
-				f := &Feed{Endpoint: c.endpoint, Target: targets.Target{Text: "a"}, Wanted: interval.Range{Since: 100, Until: 1000}, Covered: s.covered, Settled: 900, Now: 1000}
+				f := &Feed{Endpoint: c.endpoint, Target: targets.Target{Text: "a"}, Wanted: interval.Range{Since: 100, Until: 1000}, Covered: map[Part]interval.Set{Whole: s.covered}, Settled: 900, Now: 1000}
 				if err := w.Feed(s.t.Context(), f); err != nil || !slices.Equal(s.covered, interval.Set{c.want}) {
 					s.t.Errorf("covered %v (%v), want %v", s.covered, err, c.want)
 				}

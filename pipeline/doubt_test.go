@@ -23,7 +23,7 @@ func TestAListThatEndsFarShortIsReportedAndEndsNoSpells(t *testing.T) {
 		})
 		for range 2 {
 			time.Sleep(time.Hour)
-			wantText(r, r.Collect(pipeline.Done, walk...).Warnings, "after 200 accounts, though the profile counts 1500")
+			wantText(r, r.Collect(pipeline.Done, walk...).Sources[0].Problems, "short @duckdb the API gave 200 of the 1500")
 		}
 		wantEqual(r, "ended spells", r.Int("SELECT count(ended_at) FROM follows"), 0)
 	})

@@ -233,7 +233,7 @@ func (e *estimator) addChunk(ctx context.Context, chunk []*plan.Target) (err err
 		if unreachable := e.CheckGaps(t); unreachable != nil {
 			e.note(fmt.Sprintf("the query %.60q will fail on a range that it has not covered: %s", t.Name(), unreachable))
 		}
-		if !resolve && (!walked || e.NeedsProfile(t)) {
+		if !resolve && (!walked || e.NeedsLookup(t)) {
 			e.ids++
 		}
 		if walked {

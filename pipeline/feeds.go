@@ -5,9 +5,7 @@ import (
 	"time"
 
 	"sorsa-etl/extract"
-	"sorsa-etl/extract/client"
 	"sorsa-etl/internal/interval"
-	"sorsa-etl/load"
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/plan"
 	"sorsa-etl/schemas"
@@ -20,13 +18,28 @@ func (f feeds) fetch() error {
 	if err := f.begin(); err != nil {
 		return err
 	}
+	// A search that is stopped reads its last tweets again, and a timeline has two halves.
+	all := walks{source: f.source, walk: f.walk, needsLookup: f.NeedsLookup, requests: 4}
 	if f.Probe {
-		return walks{source: f.source, walk: f.walk}.startAll()
+		return all.startAll()
 	}
-	if err := f.eachDue(f.ctx, largeChunk, f.anchorAll); err != nil {
+	if err := cmp.Or(f.continuePaused(), f.eachDue(f.ctx, largeChunk, f.anchorAll)); err != nil {
 		return err
 	}
-	return walks{source: f.source, want: f.want, walk: f.walk}.startAll()
+	all.want = f.want
+	return all.startAll()
+}
+
+// continuePaused lets a small budget finish what paused runs began. A feed's newest
+// stretch is never covered, so each run would otherwise spend all on those again.
+func (f feeds) continuePaused() error {
+	last, err := state.ReadSource(f.ctx, f.store, f.Name, f.Kind.Name)
+	if !last.PausedSince.IsZero() && !f.Refetch && !plan.CanRereadAll(f.share.Left(), f.outcomes[plan.Due]) {
+		f.PausedSince = last.PausedSince
+		f.run.notes.warn("%s continues the run of %s UTC; on so small a budget, a feed that was read since then is not read again until all are done",
+			f.Name, last.PausedSince.Format(time.DateTime))
+	}
+	return err
 }
 
 // anchorAll fixes an age in since for every target before any is read, so that
@@ -49,7 +62,8 @@ func (f feeds) anchor(target string, w plan.Window) state.Anchor {
 func (f feeds) want(t *plan.Target) []schemas.Change {
 	w := f.Window(t)
 	f.tally.want(f.Policy, w)
-	changes := []schemas.Change{state.Put(state.SourceTarget{Source: f.Name, Key: f.Key(t), Listed: true, Since: w.Since, Until: w.Until})}
+	f.tally.settled(f.Policy, w, f.Now.Add(-f.SettleTime()).Unix())
+	changes := []schemas.Change{state.Put(state.SourceTarget{Source: f.Name, Key: f.Key(t), Listed: true, NoReplies: f.NoReplies, Since: w.Since, Until: w.Until})}
 	changes = append(changes, state.Put(state.Wanting(f.Name, f.Key(t), f.Wanted(t))))
 	if w.Age > 0 && t.ByHandle {
 		// The account takes the anchor over from its handle.
@@ -58,41 +72,44 @@ func (f feeds) want(t *plan.Target) []schemas.Change {
 	return changes
 }
 
-func (f feeds) walk(t *plan.Target, held *claim, spending client.Budget) (plan.Outcome, error) {
-	feed := f.Feed(t)
-	wanted := float64(max(1, feed.Gaps().Seconds()))
-	defer f.tally.watch(t, func() float64 { return 1 - float64(feed.Gaps().Seconds())/wanted })()
-	err := f.walker(spending, feedPages{f.source, t}).Feed(f.ctx, feed)
-	held.read = feed.Covered.Remove(interval.Range{Until: feed.Settled})
-	cut := feed.Cut || f.LeavesOlder(t)
-
-	// The floor is worth keeping even if the search below it was stopped.
-	fetch := t.Fetch
-	fetch.Key, fetch.TimelineFloor = f.Key(t), interval.TimeOrZero(feed.Floor)
-	if err == nil && !cut {
-		fetch.FetchedAt, fetch.ItemCount = f.Now, f.Kind.CountIn(feed.Account)
+func (f feeds) walk(w *walk) (plan.Outcome, error) {
+	t, feed := w.target, f.Feed(w.target)
+	knownShort := feed.NotSearchable
+	defer f.tally.watch(t, feed.Progress)()
+	err := w.Feed(f.ctx, feed)
+	w.held.Read = make(map[extract.Part]interval.Set)
+	for part, covered := range feed.Covered {
+		w.held.Read[part] = covered.Remove(interval.Range{Until: feed.Settled})
 	}
-	if !fetch.FetchedAt.IsZero() || feed.Floor != 0 {
-		err = cmp.Or(f.run.stages.change(state.Put(fetch)), err)
-	}
-	if err != nil || cut {
+	if err != nil || feed.Cut || f.LeavesOlder(t) {
 		return plan.Cut, err
 	}
-	if gaps := feed.Gaps(); len(gaps) > 0 {
+	if !f.Probe {
+		// The server's clock may be behind ours.
+		f.tally.settled(f.Policy, f.Window(t), feed.Settled)
+	}
+
+	fetch := state.Fetch{Key: w.key, FetchedAt: f.Now, ItemCount: f.Kind.CountIn(feed.Account), TimelineFloor: interval.TimeOrZero(feed.Floor)}
+	if f.Kind.ProfileCount == nil && feed.Empty() && feed.Wanted.Until == feed.Now && feed.Enough == 0 {
+		fetch.ItemCount = new(int64)
+	}
+	changes, gaps := []schemas.Change{state.Put(fetch)}, feed.Gaps()
+	switch {
+	case len(gaps) == 0:
+		changes = append(changes, w.setShortfall(nil)...)
+	case knownShort:
+	case feed.NotSearchable:
+		short := &state.Shortfall{Expected: fetch.ItemCount, CheckedAt: f.Now}
+		if short.Expected == nil && feed.Count != nil {
+			short.Expected = &feed.Count.Tweets
+		}
+		short.Found, err = w.tweetsFound()
+		changes = append(changes, w.setShortfall(short)...)
+	default:
 		// The endpoint does not go back that far, and no search can stand in for it.
 		reason := "the API has nothing before " + interval.Time(gaps[len(gaps)-1].Until).Format(time.RFC3339)
 		f.run.notes.warn("%s: %s: %s, so the range before that is not covered", f.Name, t.Name(), reason)
-		err = f.run.stages.change(unavailable(f.Key(t), reason))
+		changes = append(changes, unavailable(w.key, reason))
 	}
-	return plan.Fetched, err
-}
-
-// feedPages takes the pages of one feed.
-type feedPages struct {
-	source *source
-	target *plan.Target
-}
-
-func (p feedPages) Send(page extract.Page) error {
-	return p.source.send(page, p.source.Kind, p.target.Target, load.Page{Changes: checkpointChanges(p.source.Key(p.target), p.target, page)})
+	return w.outcome(), cmp.Or(err, f.run.stages.change(changes...))
 }

@@ -53,7 +53,7 @@ func TestAnHourlyWatchlistIsCheap(t *testing.T) {
 			}
 			time.Sleep(30 * time.Minute)
 		}
-		r.Must(pipeline.Done, pull...)
+		r.Must(pipeline.Done, append(pull, "--max-requests", "1100")...)
 		anHourPasses()
 		wantAtMost(r, "requests", r.Collect(pipeline.Done, pull...).Requests, 530)
 		anHourPasses()
@@ -130,7 +130,7 @@ func TestALimitCutsAWalkWithoutCompletingIt(t *testing.T) {
 		job := func(limit string) string {
 			return r.Write("job.yaml", fmt.Sprintf(`sources:
   - {name: a, kind: search, targets: [duckdb], since: 40d%[1]s}
-  - {name: b, kind: timeline, targets: ["%[2]s"], since: 400d%[1]s}
+  - {name: b, kind: timeline, targets: ["%[2]s"], since: 400d, no_replies: true%[1]s}
   - {name: c, kind: replies, targets: ["%[3]d"]%[1]s}`, limit, accountID(r, "demo_a"), r.API.PopularTweetID()))
 		}
 		for _, source := range r.Collect(pipeline.Done, "run", job(", limit: 30")).Sources {

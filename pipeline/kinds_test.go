@@ -51,6 +51,9 @@ func tweetCases(r *apptest.Rig) map[string]kindCase {
 		some            = r.API.Search("ducklake", never, never)
 		own             = r.API.Timeline("demo_b")
 	)
+	// The lists of the popular tweet look it up for its counts.
+	liked, _ := r.API.Tweet(popular)
+	some = append(some, liked)
 	timeline := tweetCase("timeline", "demo_b", always, own)
 	// Below the timeline's last in-order tweet, a search adds the replies to others.
 	timeline.query += " AND endpoint = '/user-tweets'"

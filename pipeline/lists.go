@@ -1,10 +1,9 @@
 package pipeline
 
 import (
-	"sync/atomic"
+	"cmp"
 
 	"sorsa-etl/extract"
-	"sorsa-etl/extract/client"
 	"sorsa-etl/load"
 	"sorsa-etl/load/merge"
 	"sorsa-etl/load/state"
@@ -18,49 +17,101 @@ func (l lists) fetch() error {
 	if err := l.begin(); err != nil {
 		return err
 	}
-	return walks{source: l.source, walk: l.walk}.startAll()
+	all := walks{source: l.source, walk: l.walk, needsLookup: l.needsLookup, requests: 1}
+	if l.Kind.ScansRetweets && l.outcomes[plan.Due] > 0 {
+		checks := &retweetChecks{lists: l}
+		if err := checks.prepare(); err != nil {
+			return l.ownFailure(err)
+		}
+		all.walk, all.needsLookup = checks.walk, checks.needsLookup
+	}
+	return all.startAll()
 }
 
-func (l lists) walk(t *plan.Target, _ *claim, spending client.Budget) (plan.Outcome, error) {
-	list, pages := l.List(t), &listPages{source: l.source, target: t}
+// needsLookup makes do with the stored count if a new one would take the run's last request.
+func (l lists) needsLookup(t *plan.Target) bool {
+	return l.NeedsLookup(t) && (t.Count == nil || l.share.Left() > 1)
+}
+
+func (l lists) walk(w *walk) (plan.Outcome, error) {
+	t, list := w.target, l.List(w.target)
 	defer l.tally.watch(t, func() float64 {
 		if list.From.ItemCount == nil {
-			return 0
+			return -1
 		}
-		return float64(pages.items.Load()) / float64(max(1, *list.From.ItemCount-list.From.Items))
+		return float64(w.items.Load()) / float64(max(1, *list.From.ItemCount-list.From.Items))
 	})()
-	reached, cut, err := l.walker(spending, pages).List(l.ctx, list)
-	if err != nil || cut {
-		return plan.Cut, err
-	}
-	if l.Kind.Owner != "" && !l.Kind.Endpoint.Endless && merge.FarShort(reached.Items, reached.ItemCount) {
-		l.run.notes.warn("%s: the API ended the list of %s after %d accounts, though the profile counts %d; --refetch reads it again",
-			l.Name, t.Name(), reached.Items, *reached.ItemCount)
-	}
-	return plan.Fetched, nil
-}
-
-// listPages takes the pages of one list.
-type listPages struct {
-	source *source
-	target *plan.Target
-	items  atomic.Int64
-}
-
-func (p *listPages) Send(page extract.Page) error {
-	p.items.Add(int64(page.Items))
-	kind, key, walk := p.source.Kind, p.source.Key(p.target), page.Finished
-	with := load.Page{Changes: checkpointChanges(key, p.target, page)}
-	if walk != nil {
-		with.Changes = append(with.Changes, state.Put(state.Fetch{Key: key, FetchedAt: walk.StartedAt, ItemCount: walk.ItemCount}))
-	}
-	if walk != nil && kind.Owner != "" {
-		end := merge.ListEnd{Table: kind.Table, Owner: kind.Owner, Kind: key.Kind, Target: key.Target, StartedAt: walk.StartedAt, MayBeCut: kind.Endpoint.Endless}
-		// After a restart, the count is from before the walk that expired, and could agree by chance.
-		if walk.Restarts == 0 {
-			end.Count = walk.ItemCount
+	if !t.NeedsSearch() {
+		w.list = &list
+		if _, cut, err := w.List(l.ctx, list); err != nil || cut {
+			return plan.Cut, err
 		}
-		with.Step = end
+		w.list = nil
 	}
-	return p.source.send(page, kind, p.target.Target, with)
+	if t.NeedsSearch() {
+		return l.searchRest(w, list)
+	}
+	return w.outcome(), nil
+}
+
+// finish adds to a list's last page what its end means. A list that is far short
+// ends no spell, and is no baseline for gains.
+func (l lists) finish(w *walk, page extract.Page, with *load.Page) {
+	t, kind, reached := w.target, l.Kind, *page.Finished
+	found, count := w.list.Found(reached), cmp.Or(reached.ItemCount, t.Count)
+	t.Fetch = state.Fetch{Key: w.key, FetchedAt: reached.StartedAt, ItemCount: reached.ItemCount, Found: &found}
+	var short *state.Shortfall
+	// An endpoint that has once stopped short will not have all that is new either.
+	searchedBefore := kind.Search != nil && len(t.Covered()) > 0
+	if kind.Count != "" && w.list.FarShort(found, count) || searchedBefore {
+		short = &state.Shortfall{Expected: count, Found: found}
+		if kind.Search == nil {
+			short.CheckedAt = reached.StartedAt
+		}
+	}
+	with.Changes = append(append(with.Changes, state.Put(t.Fetch)), w.setShortfall(short)...)
+	if kind.ScansRetweets && page.Items == 0 {
+		// Its cursors went on past every retweet, so the page itself is no answer.
+		with.Changes = append(with.Changes, retweetCheck(l.Kind, t, false))
+	}
+	if kind.Owner == "" || short != nil {
+		return
+	}
+	end := merge.ListEnd{
+		Table: kind.Table, Owner: kind.Owner, Kind: w.key.Kind, Target: w.key.Target,
+		StartedAt: reached.StartedAt, MayBeCut: kind.Endpoint.Endless, Cap: kind.Cap,
+	}
+	// After a restart, the count is from before the walk that expired, and could agree by chance.
+	if reached.Restarts == 0 {
+		end.Count = reached.ItemCount
+	}
+	with.Step = end
+}
+
+// searchRest looks for the replies or quotes that their endpoint left out.
+func (l lists) searchRest(w *walk, list extract.List) (plan.Outcome, error) {
+	t := w.target
+	tweet, err := state.ReadTweet(l.ctx, l.store, t.ID)
+	if err != nil {
+		return plan.Failed, err
+	}
+	rest := l.Rest(t, tweet, t.Fetch.FetchedAt)
+	if err := w.Search(l.ctx, rest, l.Kind.Search(tweet)); err != nil {
+		return plan.Failed, err
+	}
+	found, err := w.tweetsFound()
+	if err != nil {
+		return plan.Failed, err
+	}
+	t.Fetch.Found = &found
+	var short *state.Shortfall
+	if list.FarShort(found, t.Shortfall.Expected) {
+		short = &state.Shortfall{Expected: t.Shortfall.Expected, Found: found, CheckedAt: t.Fetch.FetchedAt}
+	}
+	changes := append(w.setShortfall(short), state.Put(t.Fetch), state.Remove(state.Cursor{Key: w.key}))
+	if short != nil {
+		// The next try searches it all again.
+		changes = append(changes, state.Remove(state.Coverage{Key: w.key, Endpoint: extract.SearchTweets.Path}))
+	}
+	return w.outcome(), l.run.stages.change(changes...)
 }

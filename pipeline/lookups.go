@@ -23,8 +23,8 @@ func (l lookups) fetch() error {
 	if err != nil {
 		return err
 	}
-	defer turn.release()
-	defer l.workers.running.Wait()
+	defer turn.Release()
+	defer l.workers.Wait()
 	if err := l.begin(); err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (l lookups) fetch() error {
 			if waiting := batches[handles]; len(waiting) >= least {
 				n := min(len(waiting), extract.BatchSize)
 				batches[handles] = waiting[n:]
-				if err := l.workers.await(l.ctx, func() { l.tally.count(plan.Fetched, len(l.lookUp(l.Kind, waiting[:n]))) }); err != nil {
+				if err := l.workers.Start(l.ctx, nil, func() { l.tally.count(plan.Fetched, len(l.lookUp(l.Kind, waiting[:n]))) }); err != nil {
 					return err
 				}
 			}
@@ -65,10 +65,11 @@ func (l lookups) lookUp(as *plan.Kind, asked []*plan.Target) (found []*plan.Targ
 	if asked[0].Resolve {
 		endpoint = extract.InfoByHandles
 	}
+	failedBefore := true
 	for i, t := range asked {
-		names[i] = lookupName(t)
+		names[i], failedBefore = lookupName(t), failedBefore && t.Failure.Failures > 0
 	}
-	items, err := l.walker(l.share, batch{l.source, as, asked, time.Now()}).Lookup(l.ctx, endpoint, names)
+	items, err := l.walker(l.share, batch{l.source, as, asked, time.Now()}, failedBefore).Lookup(l.ctx, endpoint, names)
 	if err != nil {
 		l.endWith(err, asked...)
 		return nil
@@ -86,14 +87,13 @@ func (l lookups) lookUp(as *plan.Kind, asked []*plan.Target) (found []*plan.Targ
 	return found
 }
 
-// resolveSubject looks up the handle that a check is about.
-func (l lookups) resolveSubject(handle string) error {
-	found, err := l.walker(l.share, batch{source: l.source, as: plan.Users, startedAt: time.Now()}).Lookup(l.ctx, extract.InfoByHandles, []string{handle})
+// lookUpSubject fetches the account or tweet that a check is about, and returns its id.
+func (l lookups) lookUpSubject(as *plan.Kind, endpoint extract.Endpoint, name string) (int64, error) {
+	found, err := l.walker(l.share, batch{source: l.source, as: as, startedAt: time.Now()}, false).Lookup(l.ctx, endpoint, []string{name})
 	if err == nil && len(found) == 0 {
-		err = fmt.Errorf("the subject %s: %s", handle, missingReasons[targets.Account])
+		err = fmt.Errorf("the subject %s: %s", name, missingReasons[as.Takes])
 	}
-	l.second.Subject = found[handle].ID
-	return err
+	return found[name].ID, err
 }
 
 // reportHandleChange says when a handle no longer means the account that it did.
@@ -133,11 +133,18 @@ func (b batch) Send(page extract.Page) error {
 	for name, item := range page.Found {
 		if targets.IsHandle(name) {
 			changes = append(changes, state.Put(state.Handle{Handle: name, UserID: item.ID, ResolvedAt: b.startedAt}))
+			b.source.run.movedOn.Store(true)
 		}
 	}
 	for _, t := range b.asked {
-		if page.Found != nil {
-			changes = append(changes, b.changes(t, page.Found[lookupName(t)].ID)...)
+		if page.Found == nil {
+			break
+		}
+		id := page.Found[lookupName(t)].ID
+		changes = append(changes, b.changes(t, id)...)
+		// A target that is still to be walked keeps its failures.
+		if t.Failure.Failures > 0 && (b.as == b.source.Kind || t.Unresolved || id == 0) {
+			changes = append(changes, state.Remove(state.Failure{Key: b.source.Key(t)}))
 		}
 	}
 	return b.source.send(page, b.as, targets.Target{}, load.Page{Changes: changes})

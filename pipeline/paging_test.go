@@ -100,6 +100,7 @@ func TestEndlessEmptyPagesEndEvenAtOnePageARun(t *testing.T) {
 	inWorld(t, evenPages, func(r *apptest.Rig) {
 		intercept(r, "/retweeters", func(cursor string) answer { return ok200(`{"users":[],"next_cursor":"` + cursor + `c"}`) })
 		pull := []string{"pull", "retweeters", decimal(r.API.PopularTweetID()), "--max-requests"}
+		r.Must(pipeline.Done, "pull", "tweets", decimal(r.API.PopularTweetID()))
 		r.Must(pipeline.Paused, append(pull, "4")...)
 		r.Must(pipeline.Paused, append(pull, "1")...)
 		r.Must(pipeline.Done, append(pull, "1")...)
@@ -114,9 +115,10 @@ func TestATimelineThatEndsEarlyCoversOnlyWhatItShowed(t *testing.T) {
 		intercept(r, "/search-tweets", func(string) answer { return answer{http.StatusBadRequest, `{"message":"no"}`} })
 		r.Must(pipeline.Partial, pull...)
 		shown := r.API.Timeline("short")
-		if since, last := r.Int("SELECT epoch(since)::BIGINT FROM etl.coverage"), shown[len(shown)-1].CreatedAt; since < last.Unix() {
+		if since, last := r.Int("SELECT epoch(since)::BIGINT FROM etl.partial_coverage"), shown[len(shown)-1].CreatedAt; since < last.Unix() {
 			r.T.Errorf("covered since %v, but the timeline ended at %v", time.Unix(since, 0), last)
 		}
+		wantEqual(r, "ranges covered without their replies", r.Int("SELECT count(*) FROM etl.coverage"), 0)
 		r.Handler = r.API
 		r.Must(pipeline.Done, pull...)
 		wantLoaded(r, "timeline", apptest.TweetIDs(r.API.Search("from:short", time.Time{}, shown[len(shown)-1].CreatedAt)))

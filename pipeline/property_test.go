@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,7 +35,7 @@ func TestCoverageNeverLies(t *testing.T) {
 func randomWorld(seed uint64, dice *rand.Rand) sandbox.Config {
 	tweets := dice.IntN(1200)
 	return sandbox.Config{
-		Seed: seed, Latency: time.Duration(dice.IntN(3)) * time.Second, IndexDelay: time.Duration(dice.IntN(9)) * time.Minute,
+		Seed: seed, LieRate: dice.Float64() / 10, Latency: time.Duration(dice.IntN(3)) * time.Second, IndexDelay: time.Duration(dice.IntN(9)) * time.Minute,
 		Topics: []sandbox.Topic{{Word: "topic", Tweets: tweets, BurstShare: dice.Float64() / 2, SameSecond: dice.IntN(1 + min(tweets/4, 90))}},
 		Accounts: []sandbox.Account{{
 			Handle: "author", Tweets: dice.IntN(1100), Retweets: dice.IntN(40), Span: 20 * oneDay,
@@ -146,9 +147,7 @@ func (h *history) truth(c coveredRange) (tweets []sandbox.Tweet) {
 	}
 	// What the timeline's end hides counts too, so that covering it is caught.
 	for _, own := range h.API.OwnTweets("author") {
-		if own.InReplyToID == 0 || own.ByTimeline {
-			tweets = append(tweets, own.Tweet)
-		}
+		tweets = append(tweets, own.Tweet)
 	}
 	return tweets
 }
@@ -166,7 +165,9 @@ func (h *history) checkEnd(ranges []coveredRange) {
 			h.T.Errorf("%s is covered only up to %v", kind, time.Unix(reached, 0))
 		}
 	}
-	h.WantIDs(returnedBy("search"), searchable(h.Rig, "topic", h.since.Truncate(time.Second)))
+	truth := searchable(h.Rig, "topic", h.since.Truncate(time.Second))
+	adverts := apptest.Without(apptest.TweetIDs(h.API.ExtraTweets()), truth)
+	h.WantIDs(fmt.Sprintf("%s AND NOT list_contains([%s]::BIGINT[], tweet_id)", returnedBy("search"), strings.Join(texts(adverts, decimal), ", ")), truth)
 	h.WantIDs("SELECT follower_id FROM follows WHERE ended_at IS NULL", apptest.UserIDs(h.API.Followers("author")))
 	h.WantTrueTweets()
 }

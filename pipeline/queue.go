@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"time"
 
 	"sorsa-etl/internal/targets"
 	"sorsa-etl/load/state"
@@ -56,6 +58,25 @@ func (q *queue) sort(ctx context.Context) error {
 	for _, group := range groups {
 		q.outcomes[q.Decide(q.NewTarget(state.Entry{Latest: group.Latest}))] += group.Targets
 		q.listed += group.Targets
+	}
+	return err
+}
+
+// nameTroubled lists the targets that are left alone for being short or failing.
+func (q *queue) nameTroubled(ctx context.Context, tally *tally) error {
+	if q.outcomes[plan.Short]+q.outcomes[plan.Failed] == 0 {
+		return nil
+	}
+	entries, err := q.list.Troubled(ctx)
+	var troubled []*plan.Target
+	for _, entry := range entries {
+		if t := q.NewTarget(entry); q.Decide(t) != plan.Due {
+			troubled = append(troubled, t)
+		}
+	}
+	err = cmp.Or(err, q.readState(ctx, troubled))
+	for _, t := range troubled {
+		tally.name(q.Decide(t), t)
 	}
 	return err
 }
@@ -115,32 +136,48 @@ func (q *queue) readState(ctx context.Context, chunk []*plan.Target) error {
 	}
 	for _, t := range chunk {
 		t.Known, t.Complete, t.Unfinished = *known[t.Key()], true, false
-		t.Coverage = maps.Clone(t.Coverage)
+		t.Coverage, t.Halves = maps.Clone(t.Coverage), maps.Clone(t.Halves)
 		if t.ByHandle {
 			// An age can have been fixed while the account was only a handle. Its own comes first.
 			t.Anchors = maps.Clone(known[t.Given].Anchors)
 			maps.Copy(t.Anchors, known[t.Key()].Anchors)
 		}
 	}
-	switch {
-	case q.Kind.Count != "":
-		return q.readCounts(ctx, chunk)
-	case q.Kind.IsFeed() && q.Limit > 0 && !q.Refetch:
-		return q.readLimits(ctx, chunk)
-	default:
-		return nil
-	}
+	return cmp.Or(q.readCounts(ctx, chunk), q.readHandles(ctx, chunk), q.readLimits(ctx, chunk))
 }
 
-func (q *queue) readCounts(ctx context.Context, chunk []*plan.Target) error {
+func idsOf(chunk []*plan.Target) []int64 {
 	ids := make([]int64, len(chunk))
 	for i, t := range chunk {
 		ids[i] = t.ID
 	}
-	counts, err := state.StoredCounts(ctx, q.store, q.Kind.CountTable(), q.Kind.Count, ids)
+	return ids
+}
+
+// readHandles spares a timeline that is listed by id a look-up before each search.
+func (q *queue) readHandles(ctx context.Context, chunk []*plan.Target) error {
+	if !q.Kind.HasReplies {
+		return nil
+	}
+	handles, err := state.RecentHandles(ctx, q.store, idsOf(chunk), q.Now.Add(-24*time.Hour))
 	for _, t := range chunk {
-		if count, known := counts[t.Key()]; known {
-			t.Count = &count
+		t.RecentHandle = handles[t.ID]
+	}
+	return err
+}
+
+func (q *queue) readCounts(ctx context.Context, chunk []*plan.Target) error {
+	if q.Kind.Count == "" {
+		return nil
+	}
+	counts, err := state.StoredCounts(ctx, q.store, q.Kind.Lookup().Table, q.Kind.Count, idsOf(chunk))
+	byID := make(map[int64]state.StoredCount, len(counts))
+	for _, c := range counts {
+		byID[c.ID] = c
+	}
+	for _, t := range chunk {
+		if c, known := byID[t.ID]; known {
+			t.Count, t.CountedAt = &c.Count, c.LastSeenAt
 		}
 	}
 	return err
@@ -149,6 +186,9 @@ func (q *queue) readCounts(ctx context.Context, chunk []*plan.Target) error {
 // readLimits counts stored tweets towards a feed's limit, so that running it
 // again buys what is new and not the next pages down.
 func (q *queue) readLimits(ctx context.Context, chunk []*plan.Target) error {
+	if !q.Kind.IsFeed() || q.Limit == 0 || q.Refetch {
+		return nil
+	}
 	untils := make([]int64, len(chunk))
 	for i, t := range chunk {
 		untils[i] = q.Wanted(t).Until

@@ -7,9 +7,11 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"sorsa-etl/extract/client"
 	"sorsa-etl/load"
@@ -17,6 +19,7 @@ import (
 	"sorsa-etl/pipeline/budget"
 	"sorsa-etl/pipeline/origin"
 	"sorsa-etl/pipeline/plan"
+	"sorsa-etl/pipeline/workers"
 )
 
 // How long the requests in flight get to finish once a run must stop.
@@ -30,12 +33,14 @@ type run struct {
 	*session
 	api     *client.Client
 	budget  *budget.Budget
-	workers *workerPool
+	workers *workers.Pool
 	// now is the one time that every range and age of the run counts from.
 	now     time.Time
 	sources []*source
-	claims  claims
 	origin  *origin.Guard
+	claims  workers.Claims
+	// movedOn says that some request has brought a target nearer to its end.
+	movedOn atomic.Bool
 }
 
 // Run collects a job's sources into its warehouse.
@@ -49,15 +54,16 @@ func Run(ctx context.Context, job plan.Job, env Environment) (Summary, error) {
 	}
 	defer func() { _ = api.Close() }()
 	return inSession(ctx, job, env, func(s *session) error {
-		r := &run{
-			session: s, api: api, now: time.Now(), claims: claims{held: make(map[state.Key]*claim)},
-			workers: &workerPool{capacity: api.Capacity, changed: sync.NewCond(new(sync.Mutex))},
-		}
+		r := newRun(s, api)
 		if err := r.prepare(); err != nil {
 			return err
 		}
 		return s.recorded(load.CommitInterval, r.collect)
 	})
+}
+
+func newRun(s *session, api *client.Client) *run {
+	return &run{session: s, api: api, now: time.Now(), workers: workers.NewPool(api.Capacity)}
 }
 
 // check finds the mistakes in a job that need neither its lists nor the warehouse to be read.
@@ -252,6 +258,10 @@ func (r *run) sumUp() error {
 		for _, s := range r.sources {
 			err = worst(err, s.endRefetch())
 		}
+	}
+	if requests > 0 && StatusOf(err) != Done && !r.movedOn.Load() {
+		r.notes.warn("this run paid for %s and got no further with any target; if the next does the same, raise the budget or see what failed",
+			english.Plural(int(requests), "request", ""))
 	}
 	for _, notice := range r.api.Notices() {
 		r.notes.warn("%s", notice)

@@ -82,14 +82,16 @@ func inSession(ctx context.Context, job plan.Job, env Environment, work func(*se
 		})
 		defer limit.Stop()
 	}
+	var closeErr error
 	err := s.open()
 	if err == nil {
-		err = worst(work(s), s.warehouse.Close())
+		err, closeErr = work(s), s.warehouse.Close()
 	}
 	// A statement that was interrupted reports that, and not why.
 	if cause := context.Cause(s.ctx); cause != nil && errors.Is(err, context.Canceled) {
 		err = cause
 	}
+	err = worst(err, closeErr)
 	s.summary.Rejects, s.summary.Warnings = s.notes.rejects, append(s.summary.Warnings, s.notes.warnings...)
 	s.summary.Conclude(err)
 	return s.summary, err

@@ -15,6 +15,7 @@ import (
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/budget"
 	"sorsa-etl/pipeline/plan"
+	"sorsa-etl/pipeline/workers"
 	"sorsa-etl/schemas"
 )
 
@@ -33,7 +34,7 @@ type source struct {
 	queue
 	run     *run
 	share   *budget.Share
-	workers *workers
+	workers *workers.Group
 	tally   *tally
 	// after holds the sources that must finish before this one's SQL is run.
 	after []*source
@@ -103,15 +104,15 @@ func (s *source) awaitList() (err error) {
 
 func (s *source) fetch() error {
 	s.tally.start()
-	s.workers = s.run.workers.join()
+	s.workers = s.run.workers.Join()
 	defer func() { _ = s.list.Close() }()
-	defer s.workers.leave()
+	defer s.workers.Leave()
 	if err := s.findRefetch(); err != nil {
 		return s.ownFailure(err)
 	}
 	handle, err := s.readSecond(s.ctx)
 	if err == nil && handle != "" {
-		err = lookups{s}.resolveSubject(handle)
+		s.second.Subject, err = lookups{s}.lookUpSubject(plan.Users, extract.InfoByHandles, handle)
 	}
 	if err != nil {
 		return s.ownFailure(err)
@@ -129,9 +130,13 @@ func (s *source) begin() error {
 	}
 	s.tally.update(func(sum *SourceSummary) {
 		sum.Targets, sum.Fresh, sum.Unavailable = s.listed, s.outcomes[plan.Fresh], s.outcomes[plan.Unavailable]
+		sum.Short, sum.Failed = s.outcomes[plan.Short], s.outcomes[plan.Failed]
 	})
+	if err := s.nameTroubled(s.ctx, s.tally); err != nil {
+		return err
+	}
 	if s.Probe {
-		return nil
+		return s.run.stages.flush()
 	}
 	return s.run.stages.commit(load.Page{Step: state.SaveTargets{List: s.list, Source: s.Name, Exclusive: !s.Shared}})
 }
@@ -213,8 +218,8 @@ func (s *source) endRefetch() error {
 
 // awaitClaim claims a target once nobody else has it, and sees to it that what
 // they did is committed.
-func (s *source) awaitClaim(key state.Key) (*claim, error) {
-	held, taken := s.run.claims.take(key, nil)
+func (s *source) awaitClaim(key state.Key) (*workers.Claim, error) {
+	held, taken := s.run.claims.Take(key, nil)
 	if taken {
 		return held, nil
 	}
@@ -223,14 +228,14 @@ func (s *source) awaitClaim(key state.Key) (*claim, error) {
 	defer s.share.Join()
 	for !taken {
 		select {
-		case <-held.released:
+		case <-held.Released():
 		case <-s.ctx.Done():
 			return nil, context.Cause(s.ctx)
 		}
-		held, taken = s.run.claims.take(key, held)
+		held, taken = s.run.claims.Take(key, held)
 	}
 	if err := s.run.stages.flush(); err != nil {
-		held.release()
+		held.Release()
 		return nil, err
 	}
 	return held, nil
@@ -240,10 +245,10 @@ func (s *source) awaitClaim(key state.Key) (*claim, error) {
 // With less, it would end as many short pieces, each of which reads a page twice.
 const pagesWorthAChain = 4
 
-func (s *source) walker(spending client.Budget, pages extract.Sink) *extract.Walker {
+func (s *source) walker(spending client.Budget, pages extract.Sink, failedBefore bool) *extract.Walker {
 	return &extract.Walker{
-		Client: s.run.api, Budget: spending, Pages: pages,
-		TryGo: func(work func()) bool { return s.workers.try(s.share.Left()/pagesWorthAChain, work) },
+		Client: s.run.api, Budget: spending, Pages: pages, FailedBefore: failedBefore,
+		TryGo: func(work func()) bool { return s.workers.Try(s.share.Left()/pagesWorthAChain, work) },
 	}
 }
 
@@ -251,6 +256,9 @@ func (s *source) walker(spending client.Budget, pages extract.Sink) *extract.Wal
 func (s *source) send(bought extract.Page, kind *plan.Kind, target targets.Target, with load.Page) error {
 	if kind == s.Kind && bought.Accepted {
 		s.tally.update(func(sum *SourceSummary) { sum.Items += int64(bought.Items) })
+	}
+	if len(bought.Covered) > 0 || bought.Next != nil || bought.Finished != nil || bought.Found != nil && kind == s.Kind {
+		s.run.movedOn.Store(true)
 	}
 	if bought.Endpoint == plan.Users.Endpoint.Path {
 		// A walk can need a profile on its way.
@@ -313,14 +321,23 @@ func (s *source) endWith(err error, ended ...*plan.Target) {
 		if reason, is := extract.Unavailable(err); is {
 			s.markUnavailable(t, reason)
 		} else {
-			s.run.env.Log.Warn("target failed", "source", s.Name, "target", t.Name(), "error", err)
-			s.tally.problem(plan.Failed, t.Name(), err.Error())
+			s.markFailed(t, err)
 		}
 	}
 }
 
+func (s *source) markFailed(t *plan.Target, cause error) {
+	s.run.env.Log.Warn("target failed", "source", s.Name, "target", t.Name(), "error", cause)
+	failure := state.Failure{Key: s.Key(t), Reason: validText(cause.Error()), Failures: t.Failure.Failures + 1, FailedAt: time.Now()}
+	if err := s.run.stages.change(state.Put(failure)); err != nil {
+		s.halt(err)
+		return
+	}
+	s.tally.problem(plan.Failed, t.Name(), cause.Error())
+}
+
 func (s *source) markUnavailable(t *plan.Target, reason string) {
-	if err := s.run.stages.change(unavailable(s.Key(t), reason)); err != nil {
+	if err := s.run.stages.change(unavailable(s.Key(t), reason), state.Remove(state.Failure{Key: s.Key(t)})); err != nil {
 		s.halt(err)
 		return
 	}
@@ -366,7 +383,11 @@ func (s *source) saveResult(sum SourceSummary) error {
 	}
 	record.LastRunAt, record.Targets, record.TargetsLeft = s.Now, sum.Targets, sum.Left+sum.Failed+sum.Cut
 	if s.stopped == nil && sum.Status != Paused && sum.Failed == 0 {
-		record.CompleteAt = s.Now
+		record.CompleteAt = cmp.Or(s.PausedSince, s.Now)
+	}
+	record.PausedSince = cmp.Or(record.PausedSince, s.Now)
+	if s.stopped == nil {
+		record.PausedSince = time.Time{}
 	}
 	return s.run.stages.change(state.Put(record))
 }

@@ -34,10 +34,16 @@ type page struct {
 	transformed chan transform.Result
 }
 
+// loader is the part of a warehouse that takes pages.
+type loader interface {
+	NextID() int64
+	Load(pages <-chan load.Page, maxWait time.Duration) error
+}
+
 // stages takes pages through the transformers to the loader. Transformers work
 // side by side, but the loader gets the pages in the order that they were sent.
 type stages struct {
-	warehouse *load.Warehouse
+	warehouse loader
 	runID     int64
 	notes     *notes
 
@@ -52,7 +58,7 @@ type stages struct {
 	onFailure func(error)
 }
 
-func startStages(w *load.Warehouse, runID int64, maxWait time.Duration, notes *notes, onFailure func(error)) *stages {
+func startStages(w loader, runID int64, maxWait time.Duration, notes *notes, onFailure func(error)) *stages {
 	s := &stages{
 		warehouse: w, runID: runID, notes: notes, onFailure: onFailure, failed: make(chan struct{}),
 		work: make(chan *page, stageDepth), ordered: make(chan *page, stageDepth),

@@ -46,33 +46,34 @@ type SourceSummary struct {
 	Requests int64 `json:"requests"`
 	Items    int64 `json:"items"`
 
-	// Targets is the sum of the seven counts after it.
+	// Targets is the sum of the eight counts after it.
 	Targets     int64 `json:"targets"`
 	Fetched     int64 `json:"fetched"`
 	Fresh       int64 `json:"fresh"`
 	Quiet       int64 `json:"quiet"`
 	Cut         int64 `json:"cut"`
+	Short       int64 `json:"short"`
 	Unavailable int64 `json:"unavailable"`
 	Failed      int64 `json:"failed"`
 	Left        int64 `json:"left"`
 
 	InvalidLines int64 `json:"invalid_lines"`
 	EmptyCells   int64 `json:"empty_cells"`
-	// Problems holds the first few unavailable targets, failures and invalid lines.
+	// Problems holds the first few short and unavailable targets, failures and invalid lines.
 	Problems []Problem `json:"problems"`
 }
 
 func (s *SourceSummary) counters() []*int64 {
-	return []*int64{plan.Fetched: &s.Fetched, plan.Fresh: &s.Fresh, plan.Quiet: &s.Quiet, plan.Cut: &s.Cut, plan.Unavailable: &s.Unavailable, plan.Failed: &s.Failed}
+	return []*int64{plan.Fetched: &s.Fetched, plan.Fresh: &s.Fresh, plan.Quiet: &s.Quiet, plan.Cut: &s.Cut, plan.Short: &s.Short, plan.Unavailable: &s.Unavailable, plan.Failed: &s.Failed}
 }
 
 func (s *SourceSummary) left() int64 {
-	return s.Targets - s.Fetched - s.Fresh - s.Quiet - s.Cut - s.Unavailable - s.Failed
+	return s.Targets - s.Fetched - s.Fresh - s.Quiet - s.Cut - s.Short - s.Unavailable - s.Failed
 }
 
-// Problem is one target or line that gave no data.
+// Problem is one target or line that gave no data, or too little.
 type Problem struct {
-	// Type is unavailable, failed or invalid.
+	// Type is short, unavailable, failed or invalid.
 	Type   string `json:"type"`
 	Target string `json:"target"`
 	Reason string `json:"reason"`

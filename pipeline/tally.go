@@ -56,12 +56,34 @@ func (t *tally) count(outcome plan.Outcome, n int) {
 	t.update(func(s *SourceSummary) { *s.counters()[outcome] += int64(n) })
 }
 
-// problem counts a target as unavailable or failed.
+var problemTypes = map[plan.Outcome]string{plan.Short: "short", plan.Unavailable: "unavailable", plan.Failed: "failed"}
+
+// problem counts a target as short, unavailable or failed, and names it.
 func (t *tally) problem(outcome plan.Outcome, target, reason string) {
 	t.count(outcome, 1)
-	t.update(func(s *SourceSummary) {
-		s.addProblem(map[plan.Outcome]string{plan.Unavailable: "unavailable", plan.Failed: "failed"}[outcome], target, reason)
-	})
+	t.update(func(s *SourceSummary) { s.addProblem(problemTypes[outcome], target, reason) })
+}
+
+// outcome counts a target, and names it if its stored state tells of a problem.
+func (t *tally) outcome(outcome plan.Outcome, target *plan.Target) {
+	t.count(outcome, 1)
+	t.name(outcome, target)
+}
+
+func (t *tally) name(outcome plan.Outcome, target *plan.Target) {
+	var reason string
+	switch short, failure := target.Shortfall, target.Failure; {
+	case outcome == plan.Failed:
+		reason = fmt.Sprintf("%s; it has failed in %d runs, and is tried again after %s UTC",
+			failure.Reason, failure.Failures, plan.RetryAt(failure).Format(time.DateTime))
+	case outcome != plan.Short:
+		return
+	case short.Expected == nil:
+		reason = fmt.Sprintf("the API gave %d, and a search for the rest found nothing", short.Found)
+	default:
+		reason = fmt.Sprintf("the API gave %d of the %d that it counts", short.Found, *short.Expected)
+	}
+	t.update(func(s *SourceSummary) { s.addProblem(problemTypes[outcome], target.Name(), reason) })
 }
 
 // invalid counts a line of input that held nothing usable.
@@ -92,14 +114,22 @@ func (t *tally) want(p plan.Policy, w plan.Window) {
 		since, until := w.Since.UTC(), w.Until.UTC()
 		if w.Until.IsZero() {
 			until = p.Now.UTC().Truncate(time.Second)
-		} else if settles := until.Add(p.SettleTime()); settles.Unix() > p.Now.Unix() && settles.After(t.settlesAt) {
-			t.settlesAt = settles
 		}
 		if s.Since == nil || since.Before(*s.Since) {
 			s.Since = &since
 		}
 		if s.Until == nil || until.After(*s.Until) {
 			s.Until = &until
+		}
+	})
+}
+
+// settled compares a feed's until with the time that has settled, and notes when it will have.
+func (t *tally) settled(p plan.Policy, w plan.Window, settled int64) {
+	t.update(func(*SourceSummary) {
+		at := p.Now.Truncate(time.Second).Add(w.Until.Sub(time.Unix(settled, 0)))
+		if w.Until.Unix() > settled && at.After(t.settlesAt) {
+			t.settlesAt = at
 		}
 	})
 }
@@ -116,7 +146,7 @@ func (t *tally) leastSized() float64 {
 func (t *tally) progress() (p Progress) {
 	t.update(func(s *SourceSummary) {
 		p = Progress{Name: s.Name, Items: s.Items, Started: t.started, Ended: t.ended}
-		done := float64(s.Fetched + s.Cut + s.Failed)
+		done := float64(s.Fetched + s.Cut + s.Short + s.Failed)
 		all := done + float64(s.left())
 		var unsized int64
 		for _, fraction := range t.walking {

@@ -3,8 +3,10 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,6 +15,7 @@ import (
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/budget"
 	"sorsa-etl/pipeline/plan"
+	"sorsa-etl/pipeline/workers"
 	"sorsa-etl/schemas"
 )
 
@@ -22,7 +25,11 @@ type walks struct {
 	// want, if set, returns the state to store for a target before it is judged.
 	want func(*plan.Target) []schemas.Change
 	// walk reads one target.
-	walk func(t *plan.Target, held *claim, spending client.Budget) (plan.Outcome, error)
+	walk func(*walk) (plan.Outcome, error)
+	// needsLookup says whether a target's profile or tweet must be looked up first.
+	needsLookup func(*plan.Target) bool
+	// requests is about how many a walk needs before stopping it wastes none.
+	requests int64
 }
 
 // startAll goes through the queue in order. Chunks are prepared ahead, since
@@ -34,22 +41,32 @@ func (w walks) startAll() error {
 		claimedElsewhere []*plan.Target
 	)
 	chunks.SetLimit(1 + int(min(int64(w.run.api.Capacity()/10), w.share.Left()/extract.BatchSize)))
-	nextTurn := make(chan struct{})
-	close(nextTurn)
+	lastClaimed := make(chan struct{})
+	close(lastClaimed)
+	lastStarted := lastClaimed
 	err := w.eachDue(w.ctx, extract.BatchSize, func(chunk []*plan.Target) error {
-		turn, next := nextTurn, make(chan struct{})
-		nextTurn = next
+		claimTurn, startTurn, claimed, started := lastClaimed, lastStarted, make(chan struct{}), make(chan struct{})
+		lastClaimed, lastStarted = claimed, started
 		chunks.Go(func() error {
-			defer close(next)
+			defer close(started)
 			due, err := w.prepare(chunk)
-			<-turn
-			for i := 0; i < len(due) && err == nil; i++ {
-				if held, taken := w.run.claims.take(w.Key(due[i]), nil); taken {
-					err = w.start(due[i], held)
+			<-claimTurn
+			held := make(map[*plan.Target]*workers.Claim)
+			due = selected(due, func(t *plan.Target) bool {
+				claim, taken := w.run.claims.Take(w.Key(t), nil)
+				if taken {
+					held[t] = claim
 				} else {
-					claimedElsewhere = append(claimedElsewhere, due[i])
+					claimedElsewhere = append(claimedElsewhere, t)
 				}
+				return taken
+			})
+			close(claimed)
+			if err == nil {
+				due, err = w.lookUpFirst(due)
 			}
+			<-startTurn
+			err = w.startClaimed(due, held, err)
 			if err != nil {
 				w.halt(err)
 			}
@@ -67,9 +84,8 @@ func (w walks) startAll() error {
 // prepare resolves a chunk's handles, reads its state, and returns the targets
 // that need a walk, in their order. The others are counted.
 func (w walks) prepare(chunk []*plan.Target) ([]*plan.Target, error) {
-	profiles := lookups{w.source}
 	// A handle that is not found keeps Resolve.
-	profiles.lookUp(plan.Users, selected(chunk, func(t *plan.Target) bool { return t.Resolve }))
+	lookups{w.source}.lookUp(plan.Users, selected(chunk, func(t *plan.Target) bool { return t.Resolve }))
 	chunk = selected(chunk, func(t *plan.Target) bool { return !t.Resolve })
 	if err := w.readState(w.ctx, chunk); err != nil {
 		return nil, err
@@ -87,11 +103,19 @@ func (w walks) prepare(chunk []*plan.Target) ([]*plan.Target, error) {
 	if err := w.run.stages.change(changes...); err != nil {
 		return nil, err
 	}
-	chunk = selected(chunk, w.stillDue)
+	return selected(chunk, w.stillDue), nil
+}
 
-	unprofiled := selected(chunk, w.NeedsProfile)
-	profiles.lookUp(plan.Users, unprofiled)
-	chunk = selected(chunk, func(t *plan.Target) bool { return t.Account.ID != 0 || !slices.Contains(unprofiled, t) })
+// lookUpFirst buys the profiles or tweets that walks need, and returns the targets that are still due.
+func (w walks) lookUpFirst(chunk []*plan.Target) ([]*plan.Target, error) {
+	asked := selected(chunk, w.needsLookup)
+	found := lookups{w.source}.lookUp(w.Kind.Lookup(), asked)
+	chunk = selected(chunk, func(t *plan.Target) bool { return slices.Contains(found, t) || !slices.Contains(asked, t) })
+	if len(found) > 0 && w.Kind.Lookup() == plan.Tweets {
+		if err := cmp.Or(w.run.stages.flush(), w.readCounts(w.ctx, found)); err != nil {
+			return nil, err
+		}
+	}
 	return selected(chunk, w.stillDue), context.Cause(w.ctx)
 }
 
@@ -103,7 +127,7 @@ func selected(chunk []*plan.Target, keep func(*plan.Target) bool) []*plan.Target
 func (w walks) stillDue(t *plan.Target) bool {
 	switch outcome := w.Decide(t); {
 	case outcome != plan.Due:
-		w.tally.count(outcome, 1)
+		w.tally.outcome(outcome, t)
 	case w.Kind.Public && t.Account.Protected:
 		w.markUnavailable(t, "the account is protected")
 	default:
@@ -112,27 +136,62 @@ func (w walks) stillDue(t *plan.Target) bool {
 	return false
 }
 
-// start returns once a walk has begun. When too little money is left for all
-// that could run, it waits for the walk's first request, so that the queue's
-// order decides who gets the rest, and not a race.
-func (w walks) start(t *plan.Target, held *claim) error {
+// startClaimed starts the walks unless err is set, and releases the claims that none has taken over.
+func (w walks) startClaimed(due []*plan.Target, held map[*plan.Target]*workers.Claim, err error) error {
+	for i := 0; i < len(due) && err == nil; i++ {
+		err = w.start(due[i], held[due[i]])
+		delete(held, due[i])
+	}
+	for _, claim := range held {
+		claim.Release()
+	}
+	return err
+}
+
+// start returns once a walk has begun. It starts only as many as the budget can
+// take to a checkpoint. When too little is left for all that could run, it waits
+// for the walk's first request, so that the queue's order decides who gets the rest, and not a race.
+func (w walks) start(t *plan.Target, held *workers.Claim) error {
 	begun := make(chan struct{})
 	spending := watchedShare{w.share, sync.OnceFunc(func() { close(begun) })}
-	err := w.workers.await(w.ctx, func() {
-		defer held.release()
+	most := func() int64 { return w.share.Left() / w.requests }
+	err := w.workers.Start(w.ctx, most, func() {
+		defer held.Release()
 		defer spending.onTake()
-		if outcome, err := w.walk(t, held, spending); err != nil {
-			w.endWith(err, t)
-		} else {
-			w.tally.count(outcome, 1)
-		}
+		w.read(t, held, spending)
 	})
 	if err != nil {
-		held.release()
+		held.Release()
 	} else if w.share.Left() <= int64(w.run.api.Capacity()) {
 		<-begun
 	}
 	return err
+}
+
+// read walks a target, and records its outcome.
+func (w walks) read(t *plan.Target, held *workers.Claim, spending client.Budget) {
+	one := &walk{source: w.source, target: t, key: w.Key(t), held: held}
+	one.Walker = w.walker(spending, one, t.Failure.Failures > 0)
+	outcome, err := w.walk(one)
+	if t.Failure.Failures > 0 && (err == nil || one.Answered()) {
+		t.Failure = state.Failure{}
+		err = cmp.Or(w.run.stages.change(state.Remove(state.Failure{Key: one.key})), err)
+	}
+	if status, faulty := one.OnlyFaults(); faulty && t.Failure.Failures == 0 && ranOutOfTries(err) {
+		// Otherwise a few bad targets would use up every small budget, or look like an outage in every run.
+		failure := state.Failure{Key: one.key, Reason: fmt.Sprintf("the run paused before an answer of %d could be retried", status), Failures: 1, FailedAt: time.Now()}
+		err = cmp.Or(w.run.stages.change(state.Put(failure)), err)
+	}
+	if err != nil {
+		w.endWith(err, t)
+	} else {
+		w.tally.outcome(outcome, t)
+	}
+}
+
+func ranOutOfTries(err error) bool {
+	pause := pauseOf(err)
+	return pause != nil && (pause.Reason == ReasonBudget || pause.Reason == client.ReasonAPIDown)
 }
 
 // startAfterOthers takes up a target that another source, or another spelling in
@@ -142,12 +201,13 @@ func (w walks) startAfterOthers(t *plan.Target) error {
 	if err != nil {
 		return err
 	}
-	t.ReadInRun = held.read
-	if err := w.readState(w.ctx, []*plan.Target{t}); err != nil || !w.stillDue(t) {
-		held.release()
-		return err
+	t.ReadInRun = held.Read
+	var due []*plan.Target
+	err = w.readState(w.ctx, []*plan.Target{t})
+	if err == nil && w.stillDue(t) {
+		due, err = w.lookUpFirst([]*plan.Target{t})
 	}
-	return w.start(t, held)
+	return w.startClaimed(due, map[*plan.Target]*workers.Claim{t: held}, err)
 }
 
 // watchedShare is a share that says when a request is taken from it.
@@ -162,21 +222,4 @@ func (s watchedShare) Take() (bool, error) {
 		s.onTake()
 	}
 	return ok, err
-}
-
-// checkpointChanges turns the checkpoint of a walk's page into changes of its target's state.
-func checkpointChanges(key state.Key, t *plan.Target, page extract.Page) (changes []schemas.Change) {
-	if page.Accepted && !t.UnavailableAt.IsZero() {
-		changes = append(changes, state.Remove(state.Unavailable{Key: key}))
-	}
-	if !page.Covered.Empty() {
-		changes = append(changes, state.Put(state.Covering(key, page.Endpoint, page.Covered)))
-	}
-	switch {
-	case page.Next != nil:
-		changes = append(changes, state.Put(state.Cursor{Key: key, Position: state.Position(*page.Next)}))
-	case page.Finished != nil:
-		changes = append(changes, state.Remove(state.Cursor{Key: key}))
-	}
-	return changes
 }

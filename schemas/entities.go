@@ -9,7 +9,7 @@ import (
 var (
 	firstSeenAt  = own("first_seen_at", timestamp, "When it was first observed. NULL if it is known only from an undated import, from Sorsa's own index, or as a bare id.")
 	lastSeenAt   = own("last_seen_at", timestamp, "When it was last observed. NULL where first_seen_at is.")
-	missingSince = own("missing_since", timestamp, "When a look-up first failed to return it. NULL again once it is seen.")
+	missingSince = own("missing_since", timestamp, "Reserved for when a look-up first fails to return it. Nothing sets it yet.")
 	observedAt   = own("observed_at", timestamp, "When the API gave this answer.")
 	userID       = own("user_id", bigint, "The account; joins users.id.")
 	tweetID      = own("tweet_id", bigint, "The tweet; joins tweets.id.")

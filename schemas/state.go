@@ -35,7 +35,8 @@ var Sources = declare(Table{Name: "etl.sources", Comment: "One row for each sour
 	own("age_seconds", bigint, "Feeds: the last age that it was given as since."),
 	own("since", timestamp, "The time that this age meant when the source first ran with it."),
 	own("targets", bigint, "How many targets it listed."),
-	own("targets_left", bigint, "How many of them were undone, failed, or cut by its limit."))
+	own("targets_left", bigint, "How many of them were undone, failed, or cut by its limit."),
+	own("paused_since", timestamp, "The start of the first of the runs that have paused since it last finished."))
 
 // Targets joins a source to its targets.
 var Targets = declare(Table{Name: "etl.targets", Comment: "One row for each target that a source has ever listed.", KeyLen: 3},
@@ -43,7 +44,8 @@ var Targets = declare(Table{Name: "etl.targets", Comment: "One row for each targ
 	own("target", text, "The id or query; @handle until the handle is resolved."),
 	own("listed", boolean, "Whether the source still lists it."),
 	own("since", timestamp, "Feeds: the start of the range that the source last wanted."),
-	own("until", timestamp, "Feeds: its end. NULL means now."))
+	own("until", timestamp, "Feeds: its end. NULL means now."),
+	own("no_replies", boolean, "Timelines: whether the source leaves out replies to others."))
 
 // Wanted holds the ranges that source_tweets shows.
 var Wanted = declare(Table{Name: "etl.wanted", Comment: "One row for each time range that a source has ever wanted of a feed.", Merge: Ranges, KeyLen: 3},
@@ -66,21 +68,51 @@ var Anchors = declare(Table{Name: "etl.anchors", Comment: "One row for each feed
 // Coverage holds what each feed has read.
 var Coverage = declare(Table{Name: "etl.coverage", Comment: "One row for each time range of a feed that was read to its end.", Merge: Ranges, KeyLen: 3},
 	kind, target,
-	own("endpoint", text, "The endpoint that read it. /user-tweets has retweets; /search-tweets has replies to others."),
+	own("endpoint", text, "The endpoint that read it. Of a timeline, only /user-tweets has retweets."),
 	own("since", timestamp, "The start, inclusive."),
 	own("until", timestamp, "The end, exclusive."))
+
+// PartialCoverage holds the ranges of which a timeline has read one half.
+var PartialCoverage = declare(Table{Name: "etl.partial_coverage", Comment: "One row for each time range of a timeline of which one half was read. Where both were, it is in etl.coverage too.", Merge: Ranges, KeyLen: 3},
+	kind, target,
+	own("half", text, "replies, for those to other accounts, or posts, for all the rest."),
+	own("since", timestamp, "The start, inclusive."),
+	own("until", timestamp, "The end, exclusive."))
+
+// TweetCounts holds what tells a timeline whether it needs a search.
+var TweetCounts = declare(Table{Name: "etl.tweet_counts", Comment: "One row for each timeline, with its account's count of tweets when it was last read.", KeyLen: 2},
+	kind, target,
+	own("tweets", bigint, "The count."),
+	own("counted_at", timestamp, "When the API gave it."),
+	own("since", timestamp, "The account's posts from here to counted_at are stored."),
+	own("exact", boolean, "Whether its replies to others in that stretch are known to be stored too."))
+
+// Shortfalls holds the targets that stayed far below their known size.
+var Shortfalls = declare(Table{Name: "etl.shortfalls", Comment: "One row for each target whose list or range stayed far below its known size.", KeyLen: 2},
+	kind, target,
+	own("expected", bigint, "The count on the profile or tweet. NULL for the feed of a list or community, which has none."),
+	own("found", bigint, "The items that the API gave."),
+	own("checked_at", timestamp, "When every route had been tried. NULL while a search for the rest is unfinished."))
+
+// Failures holds the targets that keep failing.
+var Failures = declare(Table{Name: "etl.failures", Comment: "One row for each target whose last fetch failed.", KeyLen: 2},
+	kind, target,
+	own("reason", text, "The error."),
+	own("failures", bigint, "Runs in a row in which it failed."),
+	own("failed_at", timestamp, "When it last did."))
 
 // Fetches holds when each target was last fetched in full.
 var Fetches = declare(Table{Name: "etl.fetches", Comment: "One row for each kind and target that was fetched to its end.", KeyLen: 2},
 	kind, target,
 	own("fetched_at", timestamp, "When the last complete fetch started."),
-	own("item_count", bigint, "The count that the profile or tweet showed then, if known."),
-	own("timeline_floor", timestamp, "Timelines: where the endpoint ran out. What is older is searched for."))
+	own("item_count", bigint, "The count that the profile or tweet showed then, if known; 0 for a feed that had no tweet at all."),
+	own("timeline_floor", timestamp, "Feeds: where the endpoint ran out. What is older is searched for."),
+	own("found", bigint, "Lists: about how many items were stored then."))
 
 // Cursors holds unfinished walks.
 var Cursors = declare(Table{Name: "etl.cursors", Comment: "One row for each walk that is unfinished.", KeyLen: 2},
 	kind, target,
-	own("cursor", text, "Where it continues."),
+	own("cursor", text, "Where it continues. NULL if it starts again from its first page."),
 	own("started_at", timestamp, "When its first page was asked for."),
 	own("pages", bigint, "Pages so far."),
 	own("items", bigint, "Items so far."),
@@ -89,7 +121,13 @@ var Cursors = declare(Table{Name: "etl.cursors", Comment: "One row for each walk
 	own("until", timestamp, "Feeds: the newest settled time when the walk started."),
 	own("idle_pages", bigint, "Pages in a row that held nothing new."),
 	own("restarts", bigint, "How often its cursor has expired."),
-	own("stopped", text, "Why it was stopped, if it looped or was cut by a limit."))
+	own("stopped", text, "Why it was stopped, if it looped or was cut by a limit."),
+	own("query", text, "The search that the cursor belongs to, if it is one."),
+	own("new_items", bigint, "Items so far that were posted after the walk before."),
+	own("last_id", bigint, "The last item so far."),
+	own("last_posted_at", timestamp, "When that was posted."),
+	own("ended_after", bigint, "The item after which one answer has said that the walk ends; 0 if it gave none. A second answer must agree."),
+	own("seen_pages", text, "Fingerprints of some of its pages, to notice them coming again."))
 
 // Walks holds the complete walks of lists.
 var Walks = declare(Table{Name: "etl.walks", Comment: "One row for each complete walk of a follower, member or retweeter list.", KeyLen: 3},

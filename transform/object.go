@@ -76,9 +76,13 @@ func (r *reader) list(key string, each func() error) error {
 		return items()
 	}
 	return r.json.ObjBytes(func(d *jx.Decoder, name []byte) error {
-		if string(name) != key {
+		switch {
+		case string(name) == key:
+			return items()
+		case string(name) == "next_cursor" || r.saved:
 			return d.Skip()
+		default:
+			return r.skipUnknown(schemas.Responses, name)
 		}
-		return items()
 	})
 }

@@ -24,6 +24,9 @@ var demoJob []byte
 // demoLatency is a tenth of the real API's, so that the demo is over in seconds.
 const demoLatency = 200 * time.Millisecond
 
+// demoLieRate is the share of the sandbox's pages that end early or hold a stray tweet.
+const demoLieRate = 0.03
+
 var demoQueries = []struct{ question, sql string }{
 	{"What did each source collect?",
 		"SELECT source, count(*) AS tweets, count(DISTINCT user_id) AS authors FROM source_tweets GROUP BY 1 ORDER BY 2 DESC"},
@@ -55,7 +58,7 @@ func (in *invocation) demo(c *cli.Context) error {
 	}
 	folder := load.Folder(job.Warehouse)
 	config := sandbox.Realistic()
-	config.Latency = demoLatency
+	config.Latency, config.LieRate = demoLatency, demoLieRate
 	if config.Now, err = demoEpoch(c.Context, folder); err != nil {
 		return err
 	}

@@ -87,7 +87,7 @@ func writeMetrics(path string, s pipeline.Summary, lags []state.Lag) error {
 	for _, source := range s.Sources {
 		for outcome, n := range map[string]int64{
 			"fetched": source.Fetched, "fresh": source.Fresh, "quiet": source.Quiet, "cut": source.Cut,
-			"unavailable": source.Unavailable, "failed": source.Failed, "left": source.Left,
+			"short": source.Short, "unavailable": source.Unavailable, "failed": source.Failed, "left": source.Left,
 		} {
 			targets(float64(n), source.Name, outcome)
 		}

@@ -79,17 +79,25 @@ func formatStatus(p *page, s state.Status) {
 	}
 	p.line("%s: %s", s.Warehouse, cmp.Or(strings.Join(rows, ", "), "no rows"))
 	formatSources(p, s.Sources)
-	if s.UnfinishedCount > 0 {
-		p.line("")
-		p.line("Unfinished walks (%s; all are in etl.cursors)", humanize.Comma(s.UnfinishedCount))
+	heading := func(title string, total int64, table *schemas.Table) {
+		if total > 0 {
+			p.line("")
+			p.line("%s (%s; all are in %s)", title, humanize.Comma(total), table.Name)
+		}
 	}
+	heading("Unfinished walks", s.UnfinishedCount, schemas.Cursors)
 	for _, w := range s.Unfinished {
 		p.row("  "+w.Kind, w.Target, outOf(w.Items, w.Expected)+" items", "started "+age(w.StartedAt), w.Stopped)
 	}
-	if s.UnavailableCount > 0 {
-		p.line("")
-		p.line("Unavailable targets (%s; all are in etl.unavailable)", humanize.Comma(s.UnavailableCount))
+	heading("Short targets", s.ShortCount, schemas.Shortfalls)
+	for _, short := range s.Short {
+		p.row("  "+short.Kind, short.Target, age(short.CheckedAt), outOf(short.Found, short.Expected)+" items")
 	}
+	heading("Failed targets", s.FailedCount, schemas.Failures)
+	for _, f := range s.Failed {
+		p.row("  "+f.Kind, f.Target, age(f.FailedAt), "in "+counted(f.Failures, "run"), f.Reason)
+	}
+	heading("Unavailable targets", s.UnavailableCount, schemas.Unavailable)
 	for _, u := range s.Unavailable {
 		p.row("  "+u.Kind, u.Target, age(u.CheckedAt), u.Reason)
 	}

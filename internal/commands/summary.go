@@ -36,7 +36,7 @@ func describeRun(s pipeline.Summary) string {
 			p.row(source.Name, source.Kind, describeSource(source))
 		}
 		for _, source := range s.Sources {
-			listProblems(p, source.Name, source.Problems, source.Unavailable+source.Failed+source.InvalidLines)
+			listProblems(p, source.Name, source.Problems, source.Short+source.Unavailable+source.Failed+source.InvalidLines)
 		}
 		p.line("Rows: %s", describeRows(s))
 		if slices.ContainsFunc(s.Sources, func(s pipeline.SourceSummary) bool { return s.Unavailable > 0 }) {
@@ -70,8 +70,8 @@ func describeSource(s pipeline.SourceSummary) string {
 		n    int64
 		what string
 	}{
-		{s.Fetched, "fetched"}, {s.Fresh, passed}, {s.Quiet, "unchanged"}, {s.Cut, "cut by the limit"}, {s.Unavailable, "unavailable"},
-		{s.Failed, "failed"}, {s.Left, "left"}, {s.InvalidLines, "invalid"}, {s.EmptyCells, "empty"},
+		{s.Fetched, "fetched"}, {s.Fresh, passed}, {s.Quiet, "unchanged"}, {s.Cut, "cut by the limit"}, {s.Short, "short"},
+		{s.Unavailable, "unavailable"}, {s.Failed, "failed"}, {s.Left, "left"}, {s.InvalidLines, "invalid"}, {s.EmptyCells, "empty"},
 	} {
 		if c.n > 0 {
 			targets = append(targets, humanize.Comma(c.n)+" "+c.what)
@@ -96,7 +96,7 @@ func listProblems(p *page, source string, problems []pipeline.Problem, total int
 		p.line("  %s: %s: %s", problem.Type, problem.Target, problem.Reason)
 	}
 	if more := total - int64(min(len(problems), shownProblems)); more > 0 {
-		p.line("  %s has %s not shown here; `sorsa-etl status` lists unavailable targets", source, counted(more, "problem"))
+		p.line("  %s has %s not shown here; `sorsa-etl status` lists short, failed and unavailable targets", source, counted(more, "problem"))
 	}
 }
 

@@ -66,6 +66,12 @@ func Union(ranges ...Range) Set {
 // Add returns the set with r in it.
 func (s Set) Add(r Range) Set { return Union(append(slices.Clip(s), r)...) }
 
+// With returns the seconds that are in either set.
+func (s Set) With(other Set) Set { return Union(slices.Concat(s, other)...) }
+
+// Within returns the part of the set that lies in r.
+func (s Set) Within(r Range) Set { return s.Gaps(r).Gaps(r) }
+
 // Remove returns the set without r.
 func (s Set) Remove(r Range) Set {
 	var rest Set

@@ -108,6 +108,8 @@ var Source = []Setting[source]{
 		Set: into(Count, func(s *source) *int64 { return &s.Limit }), For: func(k *plan.Kind) bool { return k.IsFeed() || k.PerPage > 0 }},
 	{Flag: "skip-quiet", Key: "skip_quiet", Usage: "timelines: pass over accounts whose tweet count has not moved",
 		Set: into(truth, func(s *source) *bool { return &s.SkipQuiet }), For: (*plan.Kind).CanSkipQuiet},
+	{Flag: "no-replies", Key: "no_replies", Usage: "timelines: leave out replies to other accounts",
+		Set: into(truth, func(s *source) *bool { return &s.NoReplies }), For: func(k *plan.Kind) bool { return k.HasReplies }},
 }
 
 func until(text string) (plan.Moment, error) {

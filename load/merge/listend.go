@@ -7,7 +7,7 @@ import (
 	"sorsa-etl/schemas"
 )
 
-// ListEnd says that a full list was walked to its end.
+// ListEnd says that a full list was walked to its end, and is not far short of its count.
 type ListEnd struct {
 	Table *schemas.Table
 	// Owner is the column of Table that holds the target.
@@ -20,6 +20,8 @@ type ListEnd struct {
 	// MayBeCut marks a list whose end may be a cap, which a second walk would
 	// meet again.
 	MayBeCut bool
+	// Cap is the size from which the API is known to cut this kind of list, or 0.
+	Cap int64
 }
 
 // walk is a row of etl.walks.
@@ -30,32 +32,21 @@ type walk struct {
 	ItemCount             *int64
 }
 
-// FarShort reports whether a list's size is too far below a count for dropped
-// items or suspended accounts to explain.
-func FarShort(size int64, count *int64) bool {
-	const aPage = 200
-	return count != nil && size < *count*4/5 && *count-size > aPage
-}
-
 // Apply records the walk, and ends the spells that it missed.
 func (end ListEnd) Apply(tx *Tx) error {
 	open := end.Owner + " = $1::BIGINT AND ended_at IS NULL"
-	spells, err := duck.One[struct{ Seen, Open int64 }](tx.Session,
-		"SELECT count(*) FILTER (last_seen_at >= $2) AS seen, count(*) AS open FROM "+end.Table.Name+" WHERE "+open, end.Target, end.StartedAt)
+	spells, err := duck.One[spellCounts](tx.Session, `SELECT count(*) FILTER (last_seen_at >= $2) AS seen,
+		count(*) FILTER (last_seen_at < $2) AS missed, min(last_seen_at) AS oldest FROM `+end.Table.Name+" WHERE "+open, end.Target, end.StartedAt)
 	if err != nil {
 		return err
 	}
-	earlier, err := duck.All[walk](tx.Session, `SELECT started_at, size, item_count FROM etl.walks
-		WHERE kind = $1 AND target = $2 AND started_at < $3 ORDER BY started_at DESC LIMIT 1`, end.Kind, end.Target, end.StartedAt)
+	earlier, err := duck.All[walk](tx.Session, `SELECT started_at, finished_at, size, item_count FROM etl.walks
+		WHERE kind = $1 AND target = $2 AND started_at < $3 ORDER BY started_at DESC`, end.Kind, end.Target, end.StartedAt)
 	if err != nil {
 		return err
-	}
-	complete, missedSince := end.decide(spells.Seen, spells.Open, earlier)
-	if !complete {
-		return nil
 	}
 	finishedAt := time.UnixMicro(tx.writer.NextID())
-	if !missedSince.IsZero() {
+	if missedSince := end.missedSince(spells, earlier); !missedSince.IsZero() {
 		ended, err := tx.Change(end.Table, "UPDATE "+end.Table.Name+" SET ended_at = $3 WHERE "+open+" AND last_seen_at < $2",
 			end.Target, missedSince, finishedAt)
 		if err != nil {
@@ -66,27 +57,58 @@ func (end ListEnd) Apply(tx *Tx) error {
 	return tx.Merge(schemas.Put(schemas.Walks, walk{end.Kind, end.Target, end.StartedAt, finishedAt, spells.Seen, end.Count}))
 }
 
-// decide says whether a walk that saw size accounts of the open spells counts as
-// complete, and since when an account must have been missing for its spell to
-// end. The zero time ends none. The earlier complete walks are newest first.
+// spellCounts is a list's open spells: those that the walk saw, those that it
+// missed, and the oldest sighting of any.
+type spellCounts struct {
+	Seen, Missed int64
+	Oldest       time.Time
+}
+
+// missedSince returns since when an account must have been missing for its spell
+// to end. The zero time ends none. The earlier walks are newest first.
 //
 // The API drops items now and then, and a false unfollow is a wrong result. So
-// one miss is enough only when the walk's size agrees with the count, or moved in
-// step with it; otherwise the walk before must have missed the account too.
-func (end ListEnd) decide(size, open int64, earlier []walk) (complete bool, missedSince time.Time) {
+// one miss is enough only when the walk's size equals the count. Otherwise the
+// walk before must have missed the account too, and no cap may explain that.
+func (end ListEnd) missedSince(spells spellCounts, earlier []walk) time.Time {
 	switch {
-	case FarShort(size, end.Count) && FarShort(size, &open):
-		// Both the count and the stored spells say that most of the list was not shown.
-		return false, time.Time{}
-	case end.Count != nil && *end.Count == size:
-		return true, end.StartedAt
-	case len(earlier) == 0 || end.MayBeCut:
-		return true, time.Time{}
+	case end.Count != nil && *end.Count == spells.Seen:
+		return end.StartedAt
+	case len(earlier) == 0 || end.MayBeCut || end.mayHaveMetCap(spells, earlier):
+		return time.Time{}
+	default:
+		return earlier[0].StartedAt
 	}
-	last := earlier[0]
-	// If neither moved, a short walk may just have dropped other accounts than the last.
-	if moved := size - last.Size; moved != 0 && end.Count != nil && last.ItemCount != nil && moved == *end.Count-*last.ItemCount {
-		return true, end.StartedAt
+}
+
+// smallestCap is the least size at which the API is thought to cut a list.
+const smallestCap = 100
+
+// mayHaveMetCap reports whether the missing accounts may only have been pushed
+// past the newest so many, which is all that the API gives of a long list.
+func (end ListEnd) mayHaveMetCap(spells spellCounts, earlier []walk) bool {
+	size := spells.Seen
+	if size < smallestCap {
+		return false
 	}
-	return true, last.StartedAt
+	if end.Cap > 0 && size >= end.Cap {
+		return true
+	}
+	for _, before := range earlier {
+		if before.FinishedAt.Before(spells.Oldest) {
+			// The walks from the one that last saw a missing account tell why it went.
+			break
+		}
+		switch counted := end.Count != nil && before.ItemCount != nil; {
+		case counted && 2*((*end.Count-size)-(*before.ItemCount-before.Size)) >= spells.Missed:
+			// The count still holds them.
+			return true
+		case size == before.Size && size%smallestCap == 0:
+			return true
+		case !counted && size >= 10*smallestCap && 100*max(size-before.Size, before.Size-size) <= size:
+			// A long list keeps its size, though accounts come and go.
+			return true
+		}
+	}
+	return false
 }

@@ -10,32 +10,36 @@ func TestWhichSpellsAWalkEnds(t *testing.T) {
 	const thisWalk, lastWalk, none = 5, 2, 0
 	count := func(n int64) *int64 { return &n }
 	before := func(size int64, count *int64) []walk {
-		return []walk{{StartedAt: day(lastWalk), Size: size, ItemCount: count}}
+		return []walk{{StartedAt: day(lastWalk), FinishedAt: day(lastWalk), Size: size, ItemCount: count}}
 	}
 	for name, test := range map[string]struct {
-		size, open  int64
-		count       *int64
-		mayBeCut    bool
-		earlier     []walk
-		incomplete  bool
-		missedSince int
+		size, missed, cap int64
+		count             *int64
+		mayBeCut          bool
+		earlier           []walk
+		missedSince       int
 	}{
-		"the size is the count":                 {size: 9, open: 10, count: count(9), missedSince: thisWalk},
-		"the size is the count of a cut list":   {size: 9, open: 10, count: count(9), mayBeCut: true, missedSince: thisWalk},
-		"a first walk that is short":            {size: 9, open: 10, count: count(10), missedSince: none},
-		"a first walk with no count":            {size: 9, open: 10, missedSince: none},
-		"a second walk with no count":           {size: 9, open: 10, earlier: before(10, nil), missedSince: lastWalk},
-		"size and count moved in step":          {size: 9, open: 10, count: count(11), earlier: before(10, count(12)), missedSince: thisWalk},
-		"only the size moved":                   {size: 9, open: 10, count: count(12), earlier: before(10, count(12)), missedSince: lastWalk},
-		"neither moved":                         {size: 9, open: 10, count: count(12), earlier: before(9, count(12)), missedSince: lastWalk},
-		"a list that may be cut":                {size: 9, open: 10, mayBeCut: true, earlier: before(9, nil), missedSince: none},
-		"far short of the count and the spells": {size: 100, open: 1000, count: count(1000), earlier: before(1000, count(1000)), incomplete: true},
-		"far short of the count alone":          {size: 100, open: 101, count: count(1000), earlier: before(100, count(1000)), missedSince: lastWalk},
-		"far short of the spells alone":         {size: 100, open: 1000, count: count(100), missedSince: thisWalk},
+		"the size is the count":               {size: 9, missed: 1, count: count(9), missedSince: thisWalk},
+		"the size is the count of a cut list": {size: 9, missed: 1, count: count(9), mayBeCut: true, missedSince: thisWalk},
+		"a first walk that is short":          {size: 9, missed: 1, count: count(10), missedSince: none},
+		"a first walk with no count":          {size: 9, missed: 1, missedSince: none},
+		"a second walk with no count":         {size: 9, missed: 1, earlier: before(10, nil), missedSince: lastWalk},
+		"size and count moved in step":        {size: 9, missed: 1, count: count(11), earlier: before(10, count(12)), missedSince: lastWalk},
+		"only the size moved":                 {size: 9, missed: 1, count: count(12), earlier: before(10, count(12)), missedSince: lastWalk},
+		"neither moved":                       {size: 9, missed: 1, count: count(12), earlier: before(9, count(12)), missedSince: lastWalk},
+		"a list that may be cut":              {size: 9, missed: 1, mayBeCut: true, earlier: before(9, nil), missedSince: none},
+		"far short of the spells alone":       {size: 100, missed: 900, count: count(100), missedSince: thisWalk},
+		"the count has lost them too":         {size: 5021, missed: 30, count: count(5122), earlier: before(5011, count(5110)), missedSince: lastWalk},
+		"the count still holds them":          {size: 1003, missed: 30, count: count(1133), earlier: before(1001, count(1101)), missedSince: none},
+		"the same round size twice":           {size: 1000, missed: 30, count: count(1100), earlier: before(1000, count(1100)), missedSince: none},
+		"a long list that keeps its size":     {size: 4987, missed: 30, earlier: before(5002, nil), missedSince: none},
+		"one that has grown":                  {size: 4987, missed: 30, earlier: before(4700, nil), missedSince: lastWalk},
+		"one that has grown to a known cap":   {size: 9287, missed: 30, cap: 9000, earlier: before(8700, nil), missedSince: none},
 	} {
-		end := ListEnd{StartedAt: day(thisWalk), Count: test.count, MayBeCut: test.mayBeCut}
-		if complete, since := end.decide(test.size, test.open, test.earlier); complete == test.incomplete || !since.Equal(day(test.missedSince)) {
-			t.Errorf("%s: complete = %v, missed since %s", name, complete, since)
+		end := ListEnd{StartedAt: day(thisWalk), Count: test.count, MayBeCut: test.mayBeCut, Cap: test.cap}
+		spells := spellCounts{Seen: test.size, Missed: test.missed, Oldest: day(lastWalk)}
+		if since := end.missedSince(spells, test.earlier); !since.Equal(day(test.missedSince)) {
+			t.Errorf("%s: missed since %s", name, since)
 		}
 	}
 }

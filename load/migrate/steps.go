@@ -44,7 +44,11 @@ var steps = []step{
 		rereads: []func(*merge.Tx, archive.Archive) error{findEntitiesAgain, remerge},
 
 		fills: []tableSQL{wantedOfFormat1, originOfFormat1, jobOfFormat1},
-		mends: []tableSQL{sourcesOfFormat1Job},
+		mends: []tableSQL{
+			sourcesOfFormat1Job,
+			// A walk that ended far short is no baseline for gains. The next one takes its place.
+			{schemas.Walks, "DELETE FROM etl.walks WHERE size < item_count * 4 // 5 AND item_count - size > 200"},
+		},
 	},
 }
 

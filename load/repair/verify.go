@@ -59,7 +59,7 @@ var stateChecks = []struct {
 		`QUALIFY since >= until OR until > now() + INTERVAL 1 MINUTE
 			OR since <= lag(until) OVER (PARTITION BY kind, target, endpoint ORDER BY since)`},
 	{schemas.Cursors, "cursors", "cursors in etl.cursors that mark no place",
-		"WHERE cursor IS NULL OR cursor = '0' OR starts_with(cursor, '0|') OR started_at IS NULL"},
+		"WHERE cursor IS NULL AND ended_after IS NULL OR cursor = '0' OR starts_with(cursor, '0|') OR started_at IS NULL"},
 	{schemas.Cursors, "cursors", "follower walks whose cursor is ahead of their rows",
 		`WHERE kind = 'followers' AND items > 0
 			AND NOT EXISTS (FROM follows WHERE followed_id = try_cast(state.target AS BIGINT) AND last_seen_at >= state.started_at)`},

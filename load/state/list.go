@@ -66,6 +66,11 @@ type Latest struct {
 	ByHandle, Unresolved                 bool
 	ResolvedAt, FetchedAt, UnavailableAt time.Time
 	Unfinished                           bool
+	// Short says that it has a shortfall, whose ShortAt is zero while a search for the rest is unfinished.
+	Short    bool
+	ShortAt  time.Time
+	Failures int64
+	FailedAt time.Time
 }
 
 // Entry is a target of a sorted list. Its Target is the handle itself while that is unresolved.
@@ -74,7 +79,7 @@ type Entry struct {
 	Latest
 }
 
-const latestColumns = "by_handle, unresolved, resolved_at, fetched_at, unavailable_at, unfinished"
+const latestColumns = "by_handle, unresolved, resolved_at, fetched_at, unavailable_at, unfinished, short, short_at, failures, failed_at"
 
 const sortSQL = `CREATE OR REPLACE TABLE %[1]s AS
 WITH handles AS (
@@ -87,16 +92,20 @@ WITH handles AS (
     FROM handles LEFT JOIN etl.handles h ON h.handle = given LEFT JOIN users u ON u.id = h.user_id
 )
 SELECT target, given, by_handle, by_handle AND target = given AS unresolved, resolved_at,
-       f.fetched_at, u.checked_at AS unavailable_at, c.target IS NOT NULL AS unfinished
+       f.fetched_at, u.checked_at AS unavailable_at, c.target IS NOT NULL AS unfinished,
+       s.target IS NOT NULL AS short, s.checked_at AS short_at, x.failures, x.failed_at
 FROM named
 LEFT JOIN (FROM etl.fetches WHERE kind = $1) f USING (target)
 LEFT JOIN (FROM etl.cursors WHERE kind = $1) c USING (target)
 LEFT JOIN (FROM etl.unavailable WHERE kind = $1) u USING (target)
-ORDER BY unfinished DESC, greatest(f.fetched_at, u.checked_at) NULLS FIRST, position`
+LEFT JOIN (FROM etl.shortfalls WHERE kind = $1) s USING (target)
+LEFT JOIN (FROM etl.failures WHERE kind = $1) x USING (target)
+ORDER BY x.failed_at NULLS FIRST, unfinished DESC, greatest(f.fetched_at, u.checked_at) NULLS FIRST, position`
 
 // Sort drops the list's repeats, puts the remembered ids to its handles and
 // suffix after each id, and orders it: unfinished targets, then those never
-// fetched as they were listed, then the oldest. The methods below need it first.
+// fetched as they were listed, then the oldest, and last those that have failed.
+// The methods below need it first.
 func (l *List) Sort(ctx context.Context, suffix string) error {
 	unsorted := l.table
 	l.table += "_sorted"
@@ -105,7 +114,7 @@ func (l *List) Sort(ctx context.Context, suffix string) error {
 }
 
 // Group is the targets of a list that have the same Latest. A batch shares its
-// times, so even a huge list has few.
+// times, so even a huge list of lookups has few.
 type Group struct {
 	Latest
 	Targets int64
@@ -120,6 +129,11 @@ func (l *List) Groups(ctx context.Context) ([]Group, error) {
 func (l *List) Entries(ctx context.Context, skip int) ([]Entry, error) {
 	const atOnce = 20_000
 	return query[Entry](ctx, l.store, "FROM "+l.table+" WHERE rowid >= $1 AND rowid < $2", skip, skip+atOnce)
+}
+
+// Troubled returns the first entries that have a shortfall or a failure.
+func (l *List) Troubled(ctx context.Context) ([]Entry, error) {
+	return query[Entry](ctx, l.store, "(FROM "+l.table+" WHERE short LIMIT 100) UNION (FROM "+l.table+" WHERE failures > 0 ORDER BY failed_at DESC LIMIT 100) ORDER BY target")
 }
 
 // Close frees the list.

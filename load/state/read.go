@@ -3,7 +3,6 @@ package state
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"sorsa-etl/internal/interval"
@@ -47,9 +46,14 @@ type Known struct {
 	Fetch         Fetch
 	Position      Position
 	UnavailableAt time.Time
-	// Coverage holds a feed's ranges by endpoint, and Anchors its fixed times by age.
-	Coverage map[string]interval.Set
-	Anchors  map[time.Duration]time.Time
+	Failure       Failure
+	// Shortfall and TweetCount are nil if there is none.
+	Shortfall  *Shortfall
+	TweetCount *TweetCount
+	// Coverage holds a feed's ranges by endpoint, Halves a timeline's by half, and
+	// Anchors its fixed times by age.
+	Coverage, Halves map[string]interval.Set
+	Anchors          map[time.Duration]time.Time
 }
 
 // ReadKnown returns what is stored about each of a kind's targets.
@@ -57,7 +61,7 @@ func ReadKnown(ctx context.Context, store Store, kind string, targets []string) 
 	err = store.Read(ctx, func(s *duck.Session) error {
 		known = make(map[string]*Known)
 		for _, target := range targets {
-			known[target] = &Known{Coverage: map[string]interval.Set{}, Anchors: map[time.Duration]time.Time{}}
+			known[target] = &Known{Coverage: map[string]interval.Set{}, Halves: map[string]interval.Set{}, Anchors: map[time.Duration]time.Time{}}
 		}
 		return cmp.Or(
 			eachOf(s, kind, targets, func(f Fetch) { known[f.Target].Fetch = f }),
@@ -67,9 +71,16 @@ func ReadKnown(ctx context.Context, store Store, kind string, targets []string) 
 				byEndpoint := known[c.Target].Coverage
 				byEndpoint[c.Endpoint] = byEndpoint[c.Endpoint].Add(interval.Between(c.Since, c.Until))
 			}),
+			eachOf(s, kind, targets, func(c PartialCoverage) {
+				byHalf := known[c.Target].Halves
+				byHalf[c.Half] = byHalf[c.Half].Add(interval.Between(c.Since, c.Until))
+			}),
+			eachOf(s, kind, targets, func(c TweetCount) { known[c.Target].TweetCount = &c }),
+			eachOf(s, kind, targets, func(short Shortfall) { known[short.Target].Shortfall = &short }),
+			eachOf(s, kind, targets, func(f Failure) { known[f.Target].Failure = f }),
 			eachOf(s, kind, targets, func(c Cursor) {
 				// A restore from an upload that was cut can leave the cursor of a finished walk.
-				if k := known[c.Target]; c.StartedAt.After(k.Fetch.FetchedAt) {
+				if k := known[c.Target]; c.Query != "" || c.StartedAt.After(k.Fetch.FetchedAt) {
 					k.Position = c.Position
 				}
 			}),
@@ -90,40 +101,4 @@ func ReadHandle(ctx context.Context, store Store, handle string) (Handle, error)
 // ReadSource returns where a source stands, or the zero Source if it has never run.
 func ReadSource(ctx context.Context, store Store, name, kind string) (Source, error) {
 	return queryOne[Source](ctx, store, records[Source]()+" WHERE source = $1 AND kind = $2", name, kind)
-}
-
-// counts returns the column n of a query by its column target.
-func counts(ctx context.Context, store Store, sql string, args ...any) (map[string]int64, error) {
-	rows, err := query[struct {
-		Target string
-		N      int64
-	}](ctx, store, sql, args...)
-	byTarget := make(map[string]int64, len(rows))
-	for _, row := range rows {
-		byTarget[row.Target] = row.N
-	}
-	return byTarget, err
-}
-
-// StoredCounts returns one column of the users or tweets with these ids, where it is known.
-func StoredCounts(ctx context.Context, store Store, table *schemas.Table, column string, ids []int64) (map[string]int64, error) {
-	return counts(ctx, store, fmt.Sprintf(`SELECT id::VARCHAR AS target, %[1]s AS n FROM %[2]s
-		WHERE id IN (SELECT unnest($1::BIGINT[])) AND %[1]s IS NOT NULL`, column, table.Name), ids)
-}
-
-// CoveredTweets counts, for each of a feed's targets, the tweets in its covered ranges.
-func CoveredTweets(ctx context.Context, store Store, kind string, targets []string) (map[string]int64, error) {
-	return counts(ctx, store, `SELECT target, count(DISTINCT t.id) AS n
-		FROM tweet_sources s JOIN etl.coverage c USING (kind, target) JOIN tweets t ON t.id = s.tweet_id
-		WHERE kind = $1 AND target IN (SELECT unnest($2::VARCHAR[])) AND t.created_at >= c.since AND t.created_at < c.until
-		GROUP BY target`, kind, targets)
-}
-
-// NthNewest returns, for each of a feed's targets that has n tweets before its
-// own until, the second in which the oldest of the newest n was posted.
-func NthNewest(ctx context.Context, store Store, kind string, targets []string, untils []int64, n int64) (map[string]int64, error) {
-	return counts(ctx, store, `SELECT target, epoch_us(t.created_at) // 1000000 AS n
-		FROM (SELECT DISTINCT * FROM (SELECT unnest($2::VARCHAR[]) AS target, unnest($3::BIGINT[]) AS until))
-		JOIN tweet_sources s USING (target) JOIN tweets t ON t.id = s.tweet_id WHERE kind = $1 AND epoch(t.created_at) < until
-		QUALIFY row_number() OVER (PARTITION BY target, until ORDER BY t.created_at DESC) = $4`, kind, targets, untils, n)
 }

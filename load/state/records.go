@@ -31,6 +31,7 @@ type Fetch struct {
 	FetchedAt     time.Time
 	ItemCount     *int64
 	TimelineFloor time.Time
+	Found         *int64
 }
 
 // Cursor is a target's unfinished walk.
@@ -42,11 +43,17 @@ type Cursor struct {
 // Position is how far a walk has come. It converts to and from extract.Position.
 type Position struct {
 	Cursor          string
+	Query           string
 	StartedAt       time.Time
 	Pages, Items    int64
+	NewItems        int64
 	ItemCount       *int64
 	Frontier, Until time.Time
+	LastID          int64
+	LastPostedAt    time.Time
+	EndedAfter      *int64
 	IdlePages       int64
+	SeenPages       string
 	Restarts        int64
 	Stopped         string
 }
@@ -61,6 +68,42 @@ type Coverage struct {
 // Covering returns the record of a range.
 func Covering(key Key, endpoint string, r interval.Range) Coverage {
 	return Coverage{Key: key, Endpoint: endpoint, Since: interval.Time(r.Since), Until: interval.Time(r.Until)}
+}
+
+// PartialCoverage is a range of a timeline of which one half is read.
+type PartialCoverage struct {
+	Key
+	Half         string
+	Since, Until time.Time
+}
+
+// HalfCovering returns the record of a range.
+func HalfCovering(key Key, half string, r interval.Range) PartialCoverage {
+	return PartialCoverage{Key: key, Half: half, Since: interval.Time(r.Since), Until: interval.Time(r.Until)}
+}
+
+// TweetCount is what a timeline's profile counted when it was last read.
+type TweetCount struct {
+	Key
+	Tweets           int64
+	CountedAt, Since time.Time
+	Exact            bool
+}
+
+// Shortfall is a target that stayed far below its known size.
+type Shortfall struct {
+	Key
+	Expected  *int64    `json:"expected"`
+	Found     int64     `json:"found"`
+	CheckedAt time.Time `json:"checked_at"`
+}
+
+// Failure is a target whose last fetch failed.
+type Failure struct {
+	Key
+	Reason   string    `json:"reason"`
+	Failures int64     `json:"failures"`
+	FailedAt time.Time `json:"failed_at"`
 }
 
 // Anchor is the time that an age such as 7d was fixed to for a feed.
@@ -88,8 +131,8 @@ type Handle struct {
 type SourceTarget struct {
 	Source string
 	Key
-	Listed       bool
-	Since, Until time.Time
+	Listed, NoReplies bool
+	Since, Until      time.Time
 }
 
 // Wanted is a range that a source has wanted of a feed.
@@ -110,6 +153,7 @@ func (Wanted) table() *schemas.Table { return schemas.Wanted }
 type Source struct {
 	Source, Kind                      string
 	FirstRunAt, LastRunAt, CompleteAt time.Time
+	PausedSince                       time.Time
 	Targets, TargetsLeft              int64
 	Job                               string
 	RetiredAt                         time.Time
@@ -142,14 +186,18 @@ type Reject struct {
 	Reason string
 }
 
-func (Fetch) table() *schemas.Table        { return schemas.Fetches }
-func (Cursor) table() *schemas.Table       { return schemas.Cursors }
-func (Coverage) table() *schemas.Table     { return schemas.Coverage }
-func (Anchor) table() *schemas.Table       { return schemas.Anchors }
-func (Unavailable) table() *schemas.Table  { return schemas.Unavailable }
-func (Handle) table() *schemas.Table       { return schemas.Handles }
-func (SourceTarget) table() *schemas.Table { return schemas.Targets }
-func (Source) table() *schemas.Table       { return schemas.Sources }
-func (Run) table() *schemas.Table          { return schemas.Runs }
-func (Spend) table() *schemas.Table        { return schemas.Spend }
-func (Reject) table() *schemas.Table       { return schemas.Rejects }
+func (Fetch) table() *schemas.Table           { return schemas.Fetches }
+func (Cursor) table() *schemas.Table          { return schemas.Cursors }
+func (Coverage) table() *schemas.Table        { return schemas.Coverage }
+func (PartialCoverage) table() *schemas.Table { return schemas.PartialCoverage }
+func (TweetCount) table() *schemas.Table      { return schemas.TweetCounts }
+func (Shortfall) table() *schemas.Table       { return schemas.Shortfalls }
+func (Failure) table() *schemas.Table         { return schemas.Failures }
+func (Anchor) table() *schemas.Table          { return schemas.Anchors }
+func (Unavailable) table() *schemas.Table     { return schemas.Unavailable }
+func (Handle) table() *schemas.Table          { return schemas.Handles }
+func (SourceTarget) table() *schemas.Table    { return schemas.Targets }
+func (Source) table() *schemas.Table          { return schemas.Sources }
+func (Run) table() *schemas.Table             { return schemas.Runs }
+func (Spend) table() *schemas.Table           { return schemas.Spend }
+func (Reject) table() *schemas.Table          { return schemas.Rejects }

@@ -19,9 +19,13 @@ type Status struct {
 	Sources     []SourceStatus   `json:"sources"`
 	Unfinished  []Unfinished     `json:"unfinished"`
 	Unavailable []Unavailable    `json:"unavailable"`
-	// UnfinishedCount and UnavailableCount are the totals, of which the lists hold the first.
+	Short       []Shortfall      `json:"short"`
+	Failed      []Failure        `json:"failed"`
+	// The counts are the totals, of which the lists hold the first.
 	UnfinishedCount  int64       `json:"unfinished_count"`
 	UnavailableCount int64       `json:"unavailable_count"`
+	ShortCount       int64       `json:"short_count"`
+	FailedCount      int64       `json:"failed_count"`
 	Spend            SpendStatus `json:"spend"`
 	Runs             []RunStatus `json:"runs"`
 }
@@ -87,7 +91,8 @@ type RunStatus struct {
 func ReadStatus(ctx context.Context, store Store, now time.Time) (status Status, err error) {
 	err = store.Read(ctx, func(s *duck.Session) (err error) {
 		status, err = duck.One[Status](s, `SELECT (SELECT count(*) FROM etl.cursors) AS unfinished_count,
-			(SELECT count(*) FROM etl.unavailable) AS unavailable_count`)
+			(SELECT count(*) FROM etl.unavailable) AS unavailable_count, (SELECT count(checked_at) FROM etl.shortfalls) AS short_count,
+			(SELECT count(*) FROM etl.failures) AS failed_count`)
 		if err != nil {
 			return err
 		}
@@ -96,6 +101,8 @@ func ReadStatus(ctx context.Context, store Store, now time.Time) (status Status,
 		return cmp.Or(err, status.readRows(s), status.readSources(s, now),
 			readInto(s, &status.Unfinished, "SELECT kind, target, started_at, items, item_count AS expected, stopped FROM etl.cursors ORDER BY started_at LIMIT 10"),
 			readInto(s, &status.Unavailable, records[Unavailable]()+" ORDER BY checked_at DESC LIMIT 10"),
+			readInto(s, &status.Short, records[Shortfall]()+" WHERE checked_at IS NOT NULL ORDER BY checked_at DESC LIMIT 10"),
+			readInto(s, &status.Failed, records[Failure]()+" ORDER BY failed_at DESC LIMIT 10"),
 			readInto(s, &status.Spend.Days, "SELECT strftime(day, '%Y-%m-%d') AS day, requests FROM etl.spend WHERE requests > 0 ORDER BY 1 DESC LIMIT 7"),
 			readInto(s, &status.Runs, "SELECT started_at, command, coalesce(status, 'unfinished') AS status, reason, requests, new_rows FROM etl.runs ORDER BY id DESC LIMIT 5"))
 	})
@@ -149,9 +156,11 @@ func (source *SourceStatus) readGaps(s *duck.Session, now time.Time) error {
 		Since, Until, CoveredSince, CoveredUntil time.Time
 	}
 	wanted, covered := make(map[string]interval.Range), make(map[string]interval.Set)
-	err := duck.Each(s, `SELECT target, t.since, least(t.until, $3::TIMESTAMPTZ) AS until, c.since AS covered_since, c.until AS covered_until
-		FROM etl.targets t LEFT JOIN etl.coverage c USING (kind, target) ANTI JOIN etl.unavailable USING (kind, target)
-		WHERE source = $1 AND kind = $2 AND listed AND t.since IS NOT NULL`, func(r row) {
+	err := duck.Each(s, `SELECT t.target, t.since, least(t.until, $3::TIMESTAMPTZ) AS until, c.since AS covered_since, c.until AS covered_until
+		FROM etl.targets t ANTI JOIN etl.unavailable USING (kind, target)
+		LEFT JOIN (FROM etl.coverage UNION ALL BY NAME FROM etl.partial_coverage) c
+			ON c.kind = t.kind AND c.target = t.target AND (c.half IS NULL OR c.half = 'posts' AND t.no_replies)
+		WHERE source = $1 AND t.kind = $2 AND listed AND t.since IS NOT NULL`, func(r row) {
 		wanted[r.Target] = interval.Between(r.Since, r.Until)
 		covered[r.Target] = covered[r.Target].Add(interval.Between(r.CoveredSince, r.CoveredUntil))
 	}, source.Name, source.Kind, now)

@@ -105,6 +105,7 @@ func (s *Source) checkSettings() error {
 		{!isFeed && (s.Since.Given() || s.Until.Given() || s.Settle != nil), "since, until and settle are for feeds, and " + kind.Name + " is not one; refresh says how often it is fetched"},
 		{isFeed && s.Refresh != nil, "refresh is not for feeds such as " + kind.Name + ", which always fetch what is new; refetch reads a range again"},
 		{s.SkipQuiet && !kind.CanSkipQuiet(), "skip-quiet is only for timeline"},
+		{s.NoReplies && !kind.HasReplies, "no-replies is only for timeline; in a search, add -filter:replies to the query"},
 		{s.Limit > 0 && !isFeed && kind.PerPage == 0, "limit counts the items of each target, and " + kind.Name + " has no pages to cut; max-requests caps a run"},
 		{s.Subject != "" && kind.Second != SecondSubject, "subject is only for the check kinds"},
 		{s.Query != "" && kind.Second != SecondQuery, "query is only for community-search; a search takes its queries as targets"},

@@ -5,12 +5,16 @@ import (
 
 	"sorsa-etl/extract"
 	"sorsa-etl/internal/targets"
+	"sorsa-etl/load/state"
 )
 
 // Policy is a source's rules at the moment that its run began.
 type Policy struct {
 	*Source
 	Now time.Time
+	// PausedSince is set when the budget is too small to read every feed again. A
+	// feed that has been read since then is left, so that repeated runs finish.
+	PausedSince time.Time
 }
 
 // Outcome is what became of a target, or Due.
@@ -24,6 +28,7 @@ const (
 	Fresh
 	Quiet
 	Cut
+	Short
 	Unavailable
 	Failed
 )
@@ -34,6 +39,8 @@ func (p Policy) Decide(t *Target) Outcome {
 	switch {
 	case t.Unresolved && p.TrustsHandle(t.UnavailableAt):
 		return Unavailable
+	case p.Now.Before(RetryAt(t.Failure)):
+		return Failed
 	case t.Resolve:
 		return Due
 	case p.Kind.IsFeed():
@@ -65,18 +72,37 @@ func (p Policy) byRefresh(t *Target) Outcome {
 	switch {
 	case t.UnavailableAt.After(cutoff):
 		return Unavailable
-	case saved.Cursor != "" && p.Limit > 0 && saved.Items >= p.Limit:
+	case saved.Begun() && p.Limit > 0 && saved.Items >= p.Limit:
 		return Cut
-	case saved.Cursor != "" || t.Unfinished || t.Fetch.FetchedAt.IsZero():
+	case saved.Begun() || t.Unfinished || t.NeedsSearch() || t.Fetch.FetchedAt.IsZero():
 		return Due
+	case t.Fetch.FetchedAt.After(cutoff) && t.Shortfall != nil:
+		return Short
 	case t.Fetch.FetchedAt.After(cutoff):
 		return Fresh
-	case p.Kind.Takes == targets.Tweet && p.refresh() > 0 && sameCount(t.Count, t.Fetch.ItemCount):
+	case t.Shortfall == nil && p.Kind.Takes == targets.Tweet && p.refresh() > 0 && t.CountedAt.After(cutoff) && sameCount(t.Count, t.Fetch.ItemCount):
 		return Quiet
 	default:
 		return Due
 	}
 }
+
+// RetryAt is when a target that has failed is tried again: in the next run at
+// first, then after half an hour, and then twice as long each time, up to a day.
+func RetryAt(f state.Failure) time.Time {
+	if f.Failures < 2 {
+		return time.Time{}
+	}
+	wait := min(30*time.Minute<<min(f.Failures-2, 6), day)
+	return f.FailedAt.Add(wait / 10 * 9)
+}
+
+// requestsForEachFeed is the budget for each feed from which a run can afford to
+// read them all again, and still get further with those that are behind.
+const requestsForEachFeed = 10
+
+// CanRereadAll reports whether a budget is large enough for a source's feeds.
+func CanRereadAll(budget, feeds int64) bool { return budget >= requestsForEachFeed*feeds }
 
 func sameCount(a, b *int64) bool { return a != nil && b != nil && *a == *b }
 
@@ -93,7 +119,7 @@ func (p Policy) cutoff(refresh time.Duration) time.Time {
 func (p Policy) TrustsHandle(saidAt time.Time) bool {
 	switch {
 	case p.Refetch:
-		return false
+		return saidAt.After(p.Now)
 	case p.Kind == Users || !p.Kind.IsFeed() && p.refresh() == 0:
 		// For users, looking a handle up is the fetch itself.
 		return saidAt.After(p.cutoff(p.refresh()))
@@ -103,9 +129,9 @@ func (p Policy) TrustsHandle(saidAt time.Time) bool {
 }
 
 // Resume returns where a list's walk continues. One that was stopped starts over
-// when its refresh is due.
+// when its refresh is due, and a position in a search is not the list's own.
 func (p Policy) Resume(t *Target) extract.Position {
-	if t.Position.Stopped != "" && !t.Position.StartedAt.After(p.cutoff(p.refresh())) {
+	if at := t.Position; at.Query != "" || at.Stopped != "" && !at.StartedAt.After(p.cutoff(p.refresh())) {
 		return extract.Position{}
 	}
 	return extract.Position(t.Position)
@@ -114,15 +140,15 @@ func (p Policy) Resume(t *Target) extract.Position {
 // mayBeQuiet reports whether a timeline could be passed over if its count has not
 // moved. A deletion can hide a new tweet, so each is still read once a day.
 func (p Policy) mayBeQuiet(t *Target) bool {
-	if !p.SkipQuiet || t.Fetch.ItemCount == nil || !t.Fetch.FetchedAt.After(p.cutoff(day)) || t.Position.Cursor != "" {
+	if !p.SkipQuiet || t.Fetch.ItemCount == nil || !t.Fetch.FetchedAt.After(p.cutoff(day)) || extract.Position(t.Position).Begun() {
 		return false
 	}
 	gaps := p.Feed(t).Gaps()
 	return len(gaps) == 1 && gaps[0].Since >= t.Fetch.FetchedAt.Add(-p.SettleTime()).Unix()
 }
 
-// NeedsProfile reports whether a due target's profile must be looked up first.
-func (p Policy) NeedsProfile(t *Target) bool {
+// NeedsLookup reports whether a due target's profile or tweet must be looked up first.
+func (p Policy) NeedsLookup(t *Target) bool {
 	switch {
 	case t.Account.ID != 0:
 		return false
@@ -130,23 +156,10 @@ func (p Policy) NeedsProfile(t *Target) bool {
 		return !t.ByHandle
 	case p.Kind.IsFeed():
 		return p.mayBeQuiet(t)
+	case p.Kind.Count == "" || p.Resume(t).Cursor != "":
+		return false
 	default:
-		// Its count shows whether the walk was whole.
-		return p.Kind.ProfileCount != nil && p.Resume(t).Cursor == ""
+		// Its count shows whether the walk was whole. A profile's must be new, since it ends follows.
+		return p.Kind.ProfileCount != nil || p.Limit == 0 && !t.CountedAt.After(p.cutoff(min(p.refresh(), day)))
 	}
-}
-
-// List returns the work on a list, for extract.
-func (p Policy) List(t *Target) extract.List {
-	list := extract.List{Endpoint: p.Kind.Endpoint, Target: t.Target, From: p.Resume(t), Limit: p.Limit}
-	if list.From.Cursor == "" {
-		list.From.ItemCount = t.Count
-		if p.Kind.ProfileCount != nil {
-			list.From.ItemCount = p.Kind.CountIn(t.Account)
-		}
-	}
-	if p.Kind.NewestFirst && !t.Fetch.FetchedAt.IsZero() {
-		list.KnownUntil = t.Fetch.FetchedAt.Add(-DefaultSettle)
-	}
-	return list
 }

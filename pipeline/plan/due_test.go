@@ -64,14 +64,15 @@ func TestDecideFromTheWholeState(t *testing.T) {
 		target Target
 		want   Outcome
 	}{
-		"a covered range":          {"timeline", yesterday, Target{Known: state.Known{Coverage: coveredBy(ago(3*day), ago(day))}}, Fresh},
-		"one second short":         {"timeline", yesterday, Target{Known: state.Known{Coverage: coveredBy(ago(3*day), ago(day+time.Second))}}, Due},
-		"a count that stood still": {"timeline", quiet, Target{Known: hourly, Account: extract.Account{ID: 1, Tweets: 7}}, Quiet},
-		"a count that moved":       {"timeline", quiet, Target{Known: hourly, Account: extract.Account{ID: 1, Tweets: 8}}, Due},
-		"as many replies":          {"replies", Source{}, Target{Known: state.Known{Fetch: counted(ago(day))}, Count: new(int64(7))}, Quiet},
-		"more replies":             {"replies", Source{}, Target{Known: state.Known{Fetch: counted(ago(day))}, Count: new(int64(8))}, Due},
-		"at its limit":             {"followers", Source{Limit: 200}, Target{Known: state.Known{Position: cut}}, Cut},
-		"below a higher limit":     {"followers", Source{Limit: 201}, Target{Known: state.Known{Position: cut}}, Due},
+		"a covered range":             {"timeline", yesterday, Target{Known: state.Known{Coverage: coveredBy(ago(3*day), ago(day))}}, Fresh},
+		"one second short":            {"timeline", yesterday, Target{Known: state.Known{Coverage: coveredBy(ago(3*day), ago(day+time.Second))}}, Due},
+		"a count that stood still":    {"timeline", quiet, Target{Known: hourly, Account: extract.Account{ID: 1, Tweets: 7}}, Quiet},
+		"a count that moved":          {"timeline", quiet, Target{Known: hourly, Account: extract.Account{ID: 1, Tweets: 8}}, Due},
+		"as many replies":             {"replies", Source{}, Target{Known: state.Known{Fetch: counted(ago(day))}, Count: new(int64(7)), CountedAt: now}, Quiet},
+		"a count as old as the fetch": {"replies", Source{}, Target{Known: state.Known{Fetch: counted(ago(day))}, Count: new(int64(7)), CountedAt: ago(day)}, Due},
+		"more replies":                {"replies", Source{}, Target{Known: state.Known{Fetch: counted(ago(day))}, Count: new(int64(8)), CountedAt: now}, Due},
+		"at its limit":                {"followers", Source{Limit: 200}, Target{Known: state.Known{Position: cut}}, Cut},
+		"below a higher limit":        {"followers", Source{Limit: 201}, Target{Known: state.Known{Position: cut}}, Due},
 	} {
 		c.target.Complete = true
 		if got := policy(c.kind, c.source).Decide(&c.target); got != c.want {
@@ -108,10 +109,10 @@ func TestWalkSize(t *testing.T) {
 		want   Size
 	}{
 		"one answer":          {"score", Source{}, nil, exactly(1)},
-		"an unknown list":     {"followers", Source{}, nil, atLeast(1)},
+		"an unknown list":     {"followers", Source{}, nil, oneOrMore()},
 		"one under a limit":   {"followers", Source{Limit: 450}, nil, between(1, 3)},
 		"a list with a count": {"followers", Source{}, new(int64(10_000)), between(50, 52)},
-		"a new feed":          {"search", Source{}, nil, atLeast(1)},
+		"a new feed":          {"search", Source{}, nil, oneOrMore()},
 	} {
 		if got := policy(c.kind, c.source).WalkSize(&Target{Count: c.count}, Pace{}); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)

@@ -98,10 +98,10 @@ type Source struct {
 	Settle, Refresh *time.Duration
 	Refetch         bool
 	// Limit is 0 for none.
-	Limit     int64
-	SkipQuiet bool
+	Limit                int64
+	SkipQuiet, NoReplies bool
 
-	// Probe marks a source that only sizes up another, and is not recorded.
+	// Probe marks a source that only serves another, and is not recorded.
 	Probe bool
 	// Past is set once the warehouse is open, if NeedsPast says so.
 	Past state.Past

@@ -7,6 +7,7 @@ import (
 
 	"sorsa-etl/extract"
 	"sorsa-etl/internal/targets"
+	"sorsa-etl/load/state"
 	"sorsa-etl/schemas"
 	"sorsa-etl/transform"
 )
@@ -52,6 +53,14 @@ type Kind struct {
 	ProfileCount func(extract.Account) int64
 	// PerPage is how many items a page holds; 0 if there is only ever one page.
 	PerPage int64
+	// Cap is about where the API is known to cut the list, or 0.
+	Cap int64
+	// Search is the query that finds the items which the endpoint leaves out of a stored tweet's list.
+	Search func(state.Tweet) string
+	// HasReplies marks the feed that reads replies to others apart, and can leave them out.
+	HasReplies bool
+	// ScansRetweets marks the check that looks through a tweet's retweets page by page.
+	ScansRetweets bool
 	// NewestFirst lists can stop at what an earlier walk has read.
 	NewestFirst bool
 	// Public kinds have nothing to give for a protected account.
@@ -84,12 +93,12 @@ func (k *Kind) isSearch() bool { return k.IsFeed() && k.Takes == targets.Query }
 // TargetOf returns the target that a stored key stands for.
 func (k *Kind) TargetOf(key string) targets.Target { return targets.FromKey(key, k.Takes, k.SecondIs) }
 
-// CountTable is the table that holds the kind's Count column.
-func (k *Kind) CountTable() *schemas.Table {
+// Lookup is the kind that looks up this kind's targets, and whose table has its Count.
+func (k *Kind) Lookup() *Kind {
 	if k.Takes == targets.Account {
-		return schemas.Users
+		return Users
 	}
-	return schemas.Tweets
+	return Tweets
 }
 
 // CountIn reads the kind's count from a profile. It is nil if that is unknown.

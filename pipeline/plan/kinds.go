@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"sorsa-etl/extract"
 	"sorsa-etl/internal/targets"
+	"sorsa-etl/load/state"
 	"sorsa-etl/schemas"
 	"sorsa-etl/transform"
 )
@@ -12,8 +14,8 @@ import (
 // Kinds lists every kind, in the order of the documentation.
 var Kinds = []*Kind{
 	Users,
-	{Name: "timeline", About: "an account's tweets and retweets", Takes: targets.Account, Family: Feed, Endpoint: extract.UserTweets,
-		Shape: transform.Tweets, Table: schemas.Tweets, Public: true, ProfileCount: tweetsCount},
+	{Name: "timeline", About: "an account's tweets, replies and retweets", Takes: targets.Account, Family: Feed, Endpoint: extract.UserTweets,
+		Shape: transform.TweetsOf("user_id"), Table: schemas.Tweets, Public: true, HasReplies: true, ProfileCount: tweetsCount},
 	{Name: "mentions", About: "tweets that mention an account", Takes: targets.Account, Family: Feed, Endpoint: extract.Mentions,
 		Shape: transform.Tweets, Table: schemas.Tweets, NeedsHandle: true},
 	follows("followers", "who follows an account", extract.Followers, "followed_id", "followers_count", followersCount),
@@ -30,13 +32,13 @@ var Kinds = []*Kind{
 	related("new-following", "indexed accounts followed in the last seven days", extract.NewFollowing, schemas.NewFollows, "follower_id", "followed_id"),
 
 	Tweets,
-	{Name: "replies", About: "replies to a tweet", Takes: targets.Tweet, Endpoint: extract.Comments, Shape: transform.Tweets,
-		Table: schemas.Tweets, Refresh: halfDay, Count: "reply_count", PerPage: extract.TweetsPerPage, NewestFirst: true},
-	{Name: "quotes", About: "tweets that quote a tweet", Takes: targets.Tweet, Endpoint: extract.Quotes, Shape: transform.Tweets,
-		Table: schemas.Tweets, Refresh: halfDay, Count: "quote_count", PerPage: extract.TweetsPerPage},
-	{Name: "retweeters", About: "who retweeted a tweet", Takes: targets.Tweet, Endpoint: extract.Retweeters,
-		Shape: transform.Members(schemas.Retweeters, "tweet_id"), Table: schemas.Retweeters, Refresh: halfDay,
-		Owner: "tweet_id", Count: "retweet_count", PerPage: extract.TweetsPerPage},
+	{Name: "replies", About: "replies to a tweet", Takes: targets.Tweet, Endpoint: extract.Comments, Shape: transform.TweetsOf("in_reply_to_tweet_id"),
+		Table: schemas.Tweets, Refresh: halfDay, Count: "reply_count", PerPage: extract.TweetsPerPage, NewestFirst: true,
+		Search: func(t state.Tweet) string { return fmt.Sprint("conversation_id:", t.ConversationID) }},
+	{Name: "quotes", About: "tweets that quote a tweet", Takes: targets.Tweet, Endpoint: extract.Quotes, Shape: transform.TweetsOf("quoted_tweet_id"),
+		Table: schemas.Tweets, Refresh: halfDay, Count: "quote_count", PerPage: extract.TweetsPerPage,
+		Search: func(t state.Tweet) string { return fmt.Sprint("quoted_tweet_id:", t.ID) }},
+	Retweeters,
 	{Name: "article", About: "the long-form article behind a tweet", Takes: targets.Tweet, Endpoint: extract.Article,
 		Shape: transform.ObservationBy(schemas.Articles, "author", "user_id"), Table: schemas.Articles, Refresh: Never},
 
@@ -49,7 +51,9 @@ var Kinds = []*Kind{
 	accounts("list-followers", "who follows a list", targets.List, extract.ListFollowers, schemas.ListFollowers, "list_id"),
 
 	feed("community-tweets", "tweets in a community", targets.Community, extract.CommunityTweets),
-	accounts("community-members", "who is in a community", targets.Community, extract.CommunityMembers, schemas.CommunityMembers, "community_id"),
+	{Name: "community-members", About: "who is in a community", Takes: targets.Community, Endpoint: extract.CommunityMembers,
+		Shape: transform.Members(schemas.CommunityMembers, "community_id"), Table: schemas.CommunityMembers, Refresh: week,
+		Owner: "community_id", PerPage: extract.UsersPerPage, Cap: 9000},
 	{Name: "community-search", About: "a community's tweets that match --query", Takes: targets.Community, Family: Feed,
 		Endpoint: extract.CommunitySearch, Shape: transform.Tweets, Table: schemas.Tweets, Second: SecondQuery, SecondIs: targets.Query},
 
@@ -64,12 +68,15 @@ var Kinds = []*Kind{
 	check("check-member", "is each account in the --subject community?", extract.CheckMember, targets.Community),
 }
 
-// The kinds that others need too, to learn an id or a count.
+// The kinds that others need too, to learn an id, a count or an answer.
 var (
 	Users = &Kind{Name: "users", About: "profiles, 100 to a request", Takes: targets.Account, Family: Lookup,
 		Endpoint: extract.InfoBatch, Shape: transform.Users, Table: schemas.Users, Refresh: halfDay}
 	Tweets = &Kind{Name: "tweets", About: "tweets by id, 100 to a request", Takes: targets.Tweet, Family: Lookup,
 		Endpoint: extract.TweetInfoBulk, Shape: transform.Tweets, Table: schemas.Tweets, Refresh: Never}
+	Retweeters = &Kind{Name: "retweeters", About: "who retweeted a tweet", Takes: targets.Tweet, Endpoint: extract.Retweeters,
+		Shape: transform.Members(schemas.Retweeters, "tweet_id"), Table: schemas.Retweeters, Refresh: halfDay,
+		Owner: "tweet_id", Count: "retweet_count", PerPage: extract.TweetsPerPage}
 )
 
 func feed(name, about string, takes targets.Type, e extract.Endpoint) *Kind {
@@ -104,7 +111,7 @@ func related(name, about string, e extract.Endpoint, table *schemas.Table, owner
 
 func check(name, about string, e extract.Endpoint, subject targets.Type) *Kind {
 	return &Kind{Name: name, About: about, Takes: targets.Account, Endpoint: e, Shape: transform.Check, Table: schemas.Checks,
-		Refresh: halfDay, Second: SecondSubject, SecondIs: subject}
+		Refresh: halfDay, Second: SecondSubject, SecondIs: subject, ScansRetweets: e.Until != ""}
 }
 
 // KindNamed returns a kind, or nil if there is none of that name.

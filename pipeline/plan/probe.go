@@ -26,3 +26,9 @@ func (job Job) Probe() Job {
 	}
 	return job
 }
+
+// RetweetersSource returns the source that walks a tweet's retweeters for a
+// check, as often as that is refreshed.
+func (p Policy) RetweetersSource(tweet string) *Source {
+	return &Source{Name: p.Name, Kind: Retweeters, Targets: []string{tweet}, Refresh: new(p.refresh()), Refetch: p.Refetch, Probe: true}
+}

@@ -40,8 +40,8 @@ func between(least, most int64) Size {
 
 func exactly(requests int64) Size { return between(requests, requests) }
 
-func atLeast(requests int64) Size {
-	s := exactly(requests)
+func oneOrMore() Size {
+	s := exactly(1)
 	s.Unknown = true
 	return s
 }
@@ -98,12 +98,12 @@ func (p Policy) WalkSize(t *Target, pace Pace) Size {
 	switch {
 	case kind.IsFeed():
 		return p.feedSize(t, pace)
-	case kind.Endpoint.Until != "":
-		return atLeast(1)
+	case kind.ScansRetweets:
+		return oneOrMore()
 	case kind.PerPage == 0:
 		return exactly(1)
 	case t.Count == nil:
-		return atLeast(1).cappedAt(p.Limit, kind.PerPage)
+		return oneOrMore().cappedAt(p.Limit, kind.PerPage)
 	}
 	items := *t.Count - p.Resume(t).Items
 	if kind.NewestFirst && t.Fetch.ItemCount != nil {
@@ -118,6 +118,9 @@ func (p Policy) WalkSize(t *Target, pace Pace) Size {
 	return s.cappedAt(p.Limit, kind.PerPage)
 }
 
+// provingEnd is what it can take to prove that a feed has ended.
+const provingEnd = 3
+
 // Pace is how many tweets a feed's covered seconds hold.
 type Pace struct{ Tweets, Seconds int64 }
 
@@ -125,7 +128,7 @@ type Pace struct{ Tweets, Seconds int64 }
 // the range is wide, and wider for a small sample.
 func (p Policy) feedSize(t *Target, pace Pace) Size {
 	if pace.Seconds == 0 {
-		return atLeast(1).cappedAt(p.Limit, extract.TweetsPerPage)
+		return oneOrMore().cappedAt(p.Limit, extract.TweetsPerPage)
 	}
 	spread := 2.0
 	if pace.Tweets < 100 {
@@ -133,7 +136,7 @@ func (p Policy) feedSize(t *Target, pace Pace) Size {
 	}
 	gaps := p.Feed(t).Gaps()
 	expected := float64(pace.Tweets) / float64(pace.Seconds) * float64(gaps.Seconds())
-	s := between(max(1, pages(int64(expected/spread), extract.TweetsPerPage)), pages(int64(expected*spread), extract.TweetsPerPage)+int64(len(gaps))+1)
+	s := between(max(1, pages(int64(expected/spread), extract.TweetsPerPage)), pages(int64(expected*spread), extract.TweetsPerPage)+int64(len(gaps))+provingEnd)
 	if p.mayBeQuiet(t) {
 		s.least = 0
 	}
@@ -141,4 +144,11 @@ func (p Policy) feedSize(t *Target, pace Pace) Size {
 		s = s.inParallel()
 	}
 	return s.cappedAt(p.Limit, extract.TweetsPerPage)
+}
+
+// WalkIsCheaper reports whether walking a tweet's retweeters takes fewer requests
+// than checking so many accounts, most of which must look through all its retweets.
+func WalkIsCheaper(retweets, accounts int64) bool {
+	walk := pages(retweets, Retweeters.PerPage) + endlessPages + pages(accounts, extract.BatchSize)
+	return walk < accounts*max(1, pages(retweets, extract.RetweetsPerCheck))
 }

@@ -91,29 +91,3 @@ func (p Policy) Wanted(t *Target) interval.Range {
 	}
 	return r
 }
-
-// Feed returns the work on a feed, for extract.
-func (p Policy) Feed(t *Target) *extract.Feed {
-	f := &extract.Feed{
-		Endpoint: p.Kind.Endpoint, Target: t.Target, Wanted: p.Wanted(t), Covered: t.Covered(),
-		Settled: p.Now.Add(-p.SettleTime()).Unix(), Now: p.Now.Unix() + 1, Limit: p.Limit,
-		Saved: extract.Position(t.Position), Floor: interval.Second(t.Fetch.TimelineFloor), Account: t.Account, Searched: t.Coverage[extract.SearchTweets.Path],
-	}
-	f.Wanted.Since = max(f.Wanted.Since, t.LimitedSince)
-	if p.Probe {
-		// Only a settled page is recorded as covered, and so shows a pace.
-		f.Wanted.Until = min(f.Wanted.Until, f.Settled)
-	}
-	if own := t.Coverage[p.Kind.Endpoint.Path]; len(own) > 0 {
-		f.Reached = own[0].Since
-	}
-	if p.Kind.NeedsHandle && f.Account.Handle == "" && t.ByHandle {
-		f.Account.Handle = t.Given[1:]
-	}
-	return f
-}
-
-// LeavesOlder reports whether stored tweets fill a feed's limit above a gap.
-func (p Policy) LeavesOlder(t *Target) bool {
-	return len(t.Covered().Gaps(interval.Range{Since: p.Wanted(t).Since, Until: t.LimitedSince})) > 0
-}

@@ -19,6 +19,7 @@ var suites = []struct {
 }{
 	{"rate", (*bench).rate},
 	{"search", (*bench).search},
+	{"budgets", (*bench).budgets},
 	{"load", (*bench).load},
 	{"commands", (*bench).commands},
 	{"growth", (*bench).growth},

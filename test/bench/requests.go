@@ -75,10 +75,25 @@ func startValkey() (url string, stop func()) {
 	}
 }
 
-// search measures how close collection comes to the fewest requests and the
-// least time. The five searches run in real time, side by side.
+// search measures how close collection comes to the fewest requests and the least time.
 func (b *bench) search() {
-	const matches, floorRequests, floor = 48_000, 2400, 120 * time.Second
+	const floorRequests, floor = 2400, 120 * time.Second
+	walls, requests := b.searches(48_000, 0)
+	heading("Half in bursts, five seeds", "Median", "Range", "Times the floor", "Target")
+	requestRow := func(name string, requests []int, floor int, target string) {
+		row(name, strconv.Itoa(median(requests)), fmt.Sprintf("%d to %d", slices.Min(requests), slices.Max(requests)), ratio(median(requests), floor), target)
+	}
+	row("48,000 matches: time", seconds(median(walls)), seconds(slices.Min(walls))+" to "+seconds(slices.Max(walls)), ratio(median(walls), floor), "1.25")
+	requestRow("48,000 matches: requests", requests, floorRequests, "1.10")
+	_, requests = b.searches(48_000, 0.03)
+	requestRow("The same with lies on 3% of pages", requests, floorRequests, "1.15")
+	_, requests = b.searches(4000, 0.03)
+	requestRow("4,000 matches with those lies", requests, 200, "1.25")
+	b.costs()
+}
+
+// searches runs five searches in real time, side by side.
+func (b *bench) searches(matches int, lieRate float64) ([]time.Duration, []int) {
 	var (
 		running  sync.WaitGroup
 		walls    = make([]time.Duration, 5)
@@ -87,18 +102,16 @@ func (b *bench) search() {
 	for i := range walls {
 		running.Go(func() {
 			config := sandbox.Realistic()
-			config.Seed, config.Topics = b.seed+uint64(i), []sandbox.Topic{{Word: topic, Tweets: matches, BurstShare: 0.5}}
+			config.Seed, config.LieRate, config.Topics = b.seed+uint64(i), lieRate, []sandbox.Topic{{Word: topic, Tweets: matches, BurstShare: 0.5}}
 			a, dir := b.serve(config), b.folder()
 			defer a.server.Close()
 			walls[i], requests[i] = a.collect(dir, searchAll...).Wall, a.Stats().Billed
-			b.expect(dir, countMatches, matches)
+			// A lie can add a tweet that does not match.
+			b.expect(dir, "SELECT count(*) FROM tweet_sources JOIN tweets ON id = tweet_id WHERE full_text ILIKE '%"+topic+"%'", matches)
 		})
 	}
 	running.Wait()
-	heading("48,000 matches, half in bursts, five seeds", "Median", "Range", "Times the floor", "Target")
-	row("Time", seconds(median(walls)), seconds(slices.Min(walls))+" to "+seconds(slices.Max(walls)), ratio(median(walls), floor), "1.25")
-	row("Requests", strconv.Itoa(median(requests)), fmt.Sprintf("%d to %d", slices.Min(requests), slices.Max(requests)), ratio(median(requests), floorRequests), "1.10")
-	b.costs()
+	return walls, requests
 }
 
 func ratio[T time.Duration | int | int64](a, b T) string {
@@ -135,4 +148,28 @@ func (b *bench) costs() {
 	}
 	row("The next run over 500 timelines, 20 of which moved", strconv.Itoa(a.cost(plain, watch...)), "530")
 	row("The same with `--skip-quiet`", strconv.Itoa(a.cost(skipping, append(watch, "--skip-quiet")...)), "50")
+}
+
+// budgets repeats a backfill on small budgets until it is done.
+func (b *bench) budgets() {
+	config, handles := sandbox.Config{Seed: b.seed, Watchlist: 100}, ""
+	for n := 1; n <= config.Watchlist; n++ {
+		handles += sandbox.WatchlistHandle(n) + "\n"
+	}
+	a := b.serve(config)
+	defer a.server.Close()
+	backfill, whole := []string{"pull", "timeline", "--since", "31d", "--file", b.write(handles)}, b.folder()
+	unlimited := a.cost(whole, backfill...)
+	heading("100 timelines", "Runs", "Requests", "Times one run's", "Target")
+	row("No limit", "1", strconv.Itoa(unlimited), "", "")
+	for _, budget := range []int{5, 13, 50} {
+		dir, runs, requests := b.folder(), 0, 0
+		for paused := true; paused; runs++ {
+			a.reset()
+			paused = a.collect(dir, append(backfill, "--max-requests", strconv.Itoa(budget))...).Exit != 0
+			requests += a.Stats().Billed
+		}
+		b.expect(dir, countMatches, b.count(whole, countMatches))
+		row(fmt.Sprint(budget, " requests a run"), strconv.Itoa(runs), strconv.Itoa(requests), ratio(requests, unlimited), "1.5")
+	}
 }

@@ -89,7 +89,7 @@ func TestCrashLoopCannotOutspendTheDay(t *testing.T) {
 		[]byte("rate: 1000\nbudget: {day: 30}\nsources:\n  - {name: audience, kind: followers, targets: [popular]}\n"), 0o666))
 	firstDay := time.Now().UTC().YearDay()
 	// No run commits a page, so each would pay for the same ones for ever.
-	looping := r.killedAt(failpoint.BeforeCommit, "1")
+	looping := r.killedAt(failpoint.BeforeSpool, "1")
 	for runs := 0; r.billed() <= budget && runs < 2*budget; runs++ {
 		looping.Run(runJob...)
 		if r.numberIn(r.database(), "SELECT coalesce(sum(requests), 0) FROM etl.spend") >= budget {

@@ -93,7 +93,7 @@ func buildMutant(t *testing.T) string {
 	}
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	for name, text := range map[string]string{
-		"stages.go": strings.Replace(string(source), call, "w.Load(stateFirst(w, pages),", 1),
+		"stages.go": strings.Replace(string(source), call, "w.Load(stateFirst(w.(*load.Warehouse), pages),", 1),
 		"mutant.go": stateFirst,
 	} {
 		overlay.Replace[filepath.Join(pipeline, name)] = filepath.Join(folder, name)
@@ -113,7 +113,7 @@ func TestHarnessCatchesACursorCommittedBeforeItsRows(t *testing.T) {
 	r.Must(75, runBriefly(12)...)
 	wantNone(t, r.checkTables())
 
-	r.attempt(kill{args: runJob, step: failpoint.BeforeCommit, n: 2})
+	r.attempt(kill{args: runJob, step: failpoint.BeforeSpool, n: 2})
 	wantText(t, strings.Join(r.problems, "\n"), "tweets are lost inside covered ranges")
 	r.finish()
 	wantText(t, strings.Join(r.problems, "\n"), "tweets of the ground truth are lost", "in an undisturbed run")

@@ -25,8 +25,8 @@ func TestTheSandboxStillServesTheFixturesWorld(t *testing.T) {
 		since, until := time.Date(2026, 9, 1, 0, 0, 0, 0, time.UTC), time.Date(2026, 10, 14, 0, 0, 0, 0, time.UTC)
 		r.WantIDs("SELECT tweet_id FROM tweet_sources WHERE kind = 'search'", apptest.TweetIDs(r.API.Search("ducklake", since, until)))
 
-		// The fixture has 1 of the 3 pages of followers, and 3 of the 8 pages of the search.
-		want := map[string]int{"/followers": 2, "/search-tweets": 5}
+		// The fixture has 1 of the 3 pages of followers, and 3 of the 8 pages of the search, whose end takes one more to confirm.
+		want := map[string]int{"/followers": 2, "/search-tweets": 6}
 		if got := r.API.Stats().ByEndpoint; !maps.Equal(got, want) {
 			r.T.Errorf("continuing bought %v, want %v", got, want)
 		}
