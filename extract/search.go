@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"sorsa-etl/extract/client"
+	"sorsa-etl/extract/query"
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/targets"
 )
@@ -98,8 +99,8 @@ func (w *Walker) search(ctx context.Context, f *Feed, s *search) error {
 func (s *search) queueGaps() (outOfReach error) {
 	f, saved := s.feed, s.feed.Saved
 	for _, gap := range slices.Backward(s.gaps(always)) {
-		if err := CheckReach(s.query, interval.Time(gap.Since), interval.Time(f.Now)); err != nil {
-			s.since = f.Now - int64(longORReach.Seconds())
+		if err := query.CheckReach(s.query, interval.Time(gap.Since), interval.Time(f.Now)); err != nil {
+			s.since = f.Now - int64(query.LongORReach.Seconds())
 			outOfReach, gap.Since = err, s.since
 		}
 		if until := saved.Frontier.Unix(); strings.HasPrefix(saved.Query, "("+s.query+")") && gap.Since < until && until <= gap.Until {

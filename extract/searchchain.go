@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"time"
 
+	"sorsa-etl/extract/query"
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/lenient"
 )
@@ -72,7 +73,7 @@ func (c *searchChain) begin() (Endpoint, url.Values) {
 	p.opening, p.from = nil, Position{}
 	c.at, c.frontier = from, top
 	if from.Cursor == "" {
-		c.at = Position{Query: bounded(c.query, interval.Range{Since: c.since, Until: top}), StartedAt: time.Now(), Until: interval.Time(top)}
+		c.at = Position{Query: query.Bounded(c.query, interval.Range{Since: c.since, Until: top}), StartedAt: time.Now(), Until: interval.Time(top)}
 	}
 	if opening != nil {
 		return c.feed.Endpoint, opening
@@ -172,13 +173,13 @@ func (c *searchChain) proveSearchable(ctx context.Context) error {
 			return err
 		}
 	}
-	query := bounded(c.probe, interval.Range{Since: beforeX, Until: c.feed.Now})
-	if query == c.at.Query {
+	probe := query.Bounded(c.probe, interval.Range{Since: beforeX, Until: c.feed.Now})
+	if probe == c.at.Query {
 		return errNotSearchable
 	}
 	// One empty answer is not enough here either.
 	for range 2 {
-		page, l, err := c.w.fetchAt(ctx, c.endpoint, c.inputs(query), "")
+		page, l, err := c.w.fetchAt(ctx, c.endpoint, c.inputs(probe), "")
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"sorsa-etl/load"
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/budget"
+	"sorsa-etl/pipeline/input"
 	"sorsa-etl/pipeline/origin"
 	"sorsa-etl/pipeline/plan"
 )
@@ -70,11 +71,11 @@ func DryRun(ctx context.Context, job plan.Job, env Environment, probe bool) (est
 	var total plan.Size
 	for i, source := range job.Sources {
 		e := &estimator{queue: queue{Policy: plan.Policy{Source: &source, Now: now}, store: store}, tally: newTally("", "")}
-		in := &input{Policy: e.Policy, store: store, stdin: env.Stdin(), tally: e.tally}
+		in := &input.Reader{Policy: e.Policy, Store: store, Stdin: env.Stdin(), Skipped: e.tally}
 		if err := e.run(ctx, in, i > 0); err != nil {
 			return estimate, err
 		}
-		warnings, err := in.unknownSources(ctx, job)
+		warnings, err := in.UnknownSources(ctx, job)
 		if err != nil {
 			return estimate, err
 		}
@@ -151,9 +152,9 @@ func (e *estimator) note(note string) {
 	}
 }
 
-func (e *estimator) run(ctx context.Context, in *input, hasSourcesAbove bool) (err error) {
+func (e *estimator) run(ctx context.Context, in *input.Reader, hasSourcesAbove bool) (err error) {
 	e.result = SourceEstimate{Name: e.Name, Kind: e.Kind.Name, Notes: []string{}}
-	e.list, err = in.read(ctx)
+	e.list, err = in.Read(ctx)
 	if err != nil {
 		return mistake(e.Source, err)
 	}

@@ -8,6 +8,8 @@ import (
 	"sorsa-etl/load"
 	"sorsa-etl/load/archive"
 	"sorsa-etl/pipeline/plan"
+	"sorsa-etl/pipeline/stages"
+	"sorsa-etl/transform"
 )
 
 // ErrKilled ends a run whose later pages were lost, as in a kill.
@@ -28,9 +30,9 @@ func RunIn(ctx context.Context, w *load.Warehouse, job plan.Job, env Environment
 	if err := r.prepare(); err != nil {
 		return s.summary, err
 	}
-	s.stages = startStages(mortal{w, survive}, w.NextID(), time.Hour, &s.notes, s.stopFatally)
+	s.stages = stages.Start(mortal{w, survive}, w.NextID(), time.Hour, s.notes.add, s.stopFatally)
 	err = r.collect()
-	if loadErr := s.stages.close(); loadErr != nil {
+	if loadErr := s.stages.Close(); loadErr != nil {
 		err = loadErr
 	}
 	s.summary.Conclude(err)
@@ -39,8 +41,8 @@ func RunIn(ctx context.Context, w *load.Warehouse, job plan.Job, env Environment
 
 // Keep archives a response and loads nothing of it.
 func Keep(w *load.Warehouse, response archive.Response) error {
-	s := startStages(w, w.NextID(), 0, &notes{}, func(error) {})
-	return errors.Join(s.send(&page{Page: load.Page{Response: &response}}), s.close(), w.Publish())
+	s := stages.Start(w, w.NextID(), 0, func(transform.Result) {}, func(error) {})
+	return errors.Join(s.Send(&stages.Page{Page: load.Page{Response: &response}}), s.Close(), w.Publish())
 }
 
 type mortal struct {

@@ -51,7 +51,7 @@ func (f feeds) anchorAll(chunk []*plan.Target) error {
 			changes = append(changes, state.Put(f.anchor(t.Key(), w)))
 		}
 	}
-	return f.run.stages.change(changes...)
+	return f.run.stages.Change(changes...)
 }
 
 func (f feeds) anchor(target string, w plan.Window) state.Anchor {
@@ -111,5 +111,5 @@ func (f feeds) walk(w *walk) (plan.Outcome, error) {
 		f.run.notes.warn("%s: %s: %s, so the range before that is not covered", f.Name, t.Name(), reason)
 		changes = append(changes, unavailable(w.key, reason))
 	}
-	return w.outcome(), cmp.Or(err, f.run.stages.change(changes...))
+	return w.outcome(), cmp.Or(err, f.run.stages.Change(changes...))
 }

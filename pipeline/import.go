@@ -18,11 +18,9 @@ import (
 	"sorsa-etl/load/archive"
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/plan"
+	"sorsa-etl/pipeline/stages"
 	"sorsa-etl/transform"
 )
-
-// importKind is the kind that imported responses and their tweets are filed under.
-const importKind = "import"
 
 // Import is a set of files that other scripts saved.
 type Import struct {
@@ -61,7 +59,7 @@ type importedFile struct {
 }
 
 func newImportedFile(path string) (*importedFile, error) {
-	f := &importedFile{path: path, tally: newTally(path, importKind)}
+	f := &importedFile{path: path, tally: newTally(path, stages.ImportKind)}
 	if path == "-" {
 		return f, nil
 	}
@@ -77,14 +75,14 @@ func newImportedFile(path string) (*importedFile, error) {
 }
 
 func (im Import) load(s *session, files []*importedFile) (err error) {
-	if err := s.stages.change(state.Put(state.SourceTarget{Source: im.Name, Key: state.Key{Kind: importKind, Target: im.Name}, Listed: true})); err != nil {
+	if err := s.stages.Change(state.Put(state.SourceTarget{Source: im.Name, Key: state.Key{Kind: stages.ImportKind, Target: im.Name}, Listed: true})); err != nil {
 		return err
 	}
 	stopProgress := s.showProgress(func() []Progress { return []Progress{importProgress(files)} })
 	for i := 0; i < len(files) && err == nil; i++ {
 		err = im.loadFile(s, files[i])
 	}
-	err = worst(err, s.stages.flush())
+	err = worst(err, s.stages.Flush())
 	stopProgress()
 	for _, f := range files {
 		summary := f.tally.summary
@@ -104,7 +102,7 @@ func (im Import) load(s *session, files []*importedFile) (err error) {
 }
 
 func importProgress(files []*importedFile) Progress {
-	p := Progress{Name: importKind, Started: true}
+	p := Progress{Name: stages.ImportKind, Started: true}
 	var read, size int64
 	for _, f := range files {
 		read, size = read+f.read.Load(), size+f.size
@@ -121,10 +119,10 @@ func (im Import) loadFile(s *session, f *importedFile) error {
 	pieces := 0
 	err := f.split(s.env.Stdin(), func(piece saved.Piece) error {
 		pieces++
-		return cmp.Or(context.Cause(s.ctx), s.stages.send(im.page(f, piece)))
+		return cmp.Or(context.Cause(s.ctx), s.stages.Send(im.page(f, piece)))
 	})
 	switch {
-	case errors.Is(err, errLoadingStopped) || err != nil && s.ctx.Err() != nil:
+	case errors.Is(err, stages.ErrStopped) || err != nil && s.ctx.Err() != nil:
 		return err
 	case err != nil:
 		f.tally.problem(plan.Failed, f.path, err.Error())
@@ -156,12 +154,14 @@ func (f *importedFile) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (im Import) page(f *importedFile, piece saved.Piece) *page {
-	p := &page{shape: transform.Saved, target: targets.Target{Text: im.Name}, file: f.tally, Page: load.Page{Response: &archive.Response{
-		Kind: importKind, Target: im.Name, Request: validText(f.path + " line " + strconv.Itoa(piece.Line)), ObservedAt: im.ObservedAt, Accepted: true, Body: piece.Text,
+func (im Import) page(f *importedFile, piece saved.Piece) *stages.Page {
+	place := validText(f.path + " line " + strconv.Itoa(piece.Line))
+	p := &stages.Page{Shape: transform.Saved, Target: targets.Target{Text: im.Name}, Page: load.Page{Response: &archive.Response{
+		Kind: stages.ImportKind, Target: im.Name, Request: place, ObservedAt: im.ObservedAt, Accepted: true, Body: piece.Text,
 	}}}
+	p.Imported = func(result transform.Result) { f.tally.countImported(place, result) }
 	if piece.Err != nil {
-		p.shape = transform.Unreadable(piece.Err)
+		p.Shape = transform.Unreadable(piece.Err)
 	}
 	return p
 }

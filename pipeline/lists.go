@@ -113,5 +113,5 @@ func (l lists) searchRest(w *walk, list extract.List) (plan.Outcome, error) {
 		// The next try searches it all again.
 		changes = append(changes, state.Remove(state.Coverage{Key: w.key, Endpoint: extract.SearchTweets.Path}))
 	}
-	return w.outcome(), l.run.stages.change(changes...)
+	return w.outcome(), l.run.stages.Change(changes...)
 }

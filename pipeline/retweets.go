@@ -30,7 +30,7 @@ func (r *retweetChecks) prepare() error {
 	// An old count would cut a check short, but a new one must not take the run's last request.
 	if err == nil && (tweet.ID == 0 || r.share.Left() > 1) {
 		_, err = lookups{r.source}.lookUpSubject(plan.Tweets, plan.Tweets.Endpoint, subject)
-		if err := cmp.Or(err, r.run.stages.flush()); err != nil {
+		if err := cmp.Or(err, r.run.stages.Flush()); err != nil {
 			return err
 		}
 		tweet, err = state.ReadTweet(r.ctx, r.store, r.second.Subject)
@@ -48,14 +48,14 @@ func (r *retweetChecks) walkRetweeters(tweet string) (err error) {
 	walk := newSource(r.run, r.RetweetersSource(tweet))
 	defer walk.stop(nil)
 	walk.share, walk.workers = r.share, r.workers
-	walk.list, err = walk.input().read(r.ctx)
+	walk.list, err = walk.input().Read(r.ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = walk.list.Close() }()
 	err = lists{walk}.fetch()
 	r.workers.Wait()
-	if err := cmp.Or(err, context.Cause(walk.ctx), r.run.stages.flush()); err != nil {
+	if err := cmp.Or(err, context.Cause(walk.ctx), r.run.stages.Flush()); err != nil {
 		return err
 	}
 	if done := walk.tally.snapshot(); done.Fetched+done.Fresh+done.Quiet == 1 {
@@ -82,7 +82,7 @@ func (r *retweetChecks) walk(w *walk) (plan.Outcome, error) {
 		w.target.Count = r.count
 		return r.lists.walk(w)
 	}
-	return plan.Fetched, r.run.stages.change(retweetCheck(r.Kind, w.target, r.retweeted(w.target)),
+	return plan.Fetched, r.run.stages.Change(retweetCheck(r.Kind, w.target, r.retweeted(w.target)),
 		state.Put(state.Fetch{Key: w.key, FetchedAt: time.Now()}), state.Remove(state.Cursor{Key: w.key}), state.Remove(state.Unavailable{Key: w.key}))
 }
 

@@ -130,15 +130,15 @@ func (r *run) addSource(declared plan.Source) (err error) {
 	s := newSource(r, &declared)
 	if s.SQL != "" && len(r.sources) > 0 {
 		s.after = slices.Clone(r.sources)
-		err = s.input().check(r.ctx)
+		err = s.input().Check(r.ctx)
 	} else {
-		s.list, err = s.input().read(r.ctx)
+		s.list, err = s.input().Read(r.ctx)
 	}
 	if err != nil {
 		return mistake(s.Source, err)
 	}
 	r.sources = append(r.sources, s)
-	warnings, err := s.input().unknownSources(r.ctx, r.job)
+	warnings, err := s.input().UnknownSources(r.ctx, r.job)
 	for _, warning := range warnings {
 		r.notes.warn("%s: %s", s.Name, warning)
 	}

@@ -20,6 +20,7 @@ import (
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/budget"
 	"sorsa-etl/pipeline/plan"
+	"sorsa-etl/pipeline/stages"
 )
 
 // Environment is what a run needs from the process around it.
@@ -66,7 +67,7 @@ type session struct {
 	warehouse *load.Warehouse
 	// bucket is nil unless the job publishes to one.
 	bucket  *s3.Bucket
-	stages  *stages
+	stages  *stages.Stages
 	notes   notes
 	summary Summary
 }
@@ -129,9 +130,9 @@ func (s *session) recorded(maxWait time.Duration, work func() error) error {
 		stopPublishing()
 		return err
 	}
-	s.stages = startStages(s.warehouse, run.ID, maxWait, &s.notes, s.stopFatally)
+	s.stages = stages.Start(s.warehouse, run.ID, maxWait, s.notes.add, s.stopFatally)
 	err = work()
-	if loadErr := s.stages.close(); loadErr != nil {
+	if loadErr := s.stages.Close(); loadErr != nil {
 		err = loadErr
 	}
 	stopPublishing()

@@ -14,7 +14,9 @@ import (
 	"sorsa-etl/load/archive"
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/budget"
+	"sorsa-etl/pipeline/input"
 	"sorsa-etl/pipeline/plan"
+	"sorsa-etl/pipeline/stages"
 	"sorsa-etl/pipeline/workers"
 	"sorsa-etl/schemas"
 )
@@ -60,8 +62,8 @@ func newSource(r *run, declared *plan.Source) *source {
 	return s
 }
 
-func (s *source) input() *input {
-	return &input{Policy: s.Policy, store: s.run.warehouse.Store, stdin: s.run.env.Stdin(), tally: s.tally}
+func (s *source) input() *input.Reader {
+	return &input.Reader{Policy: s.Policy, Store: s.run.warehouse.Store, Stdin: s.run.env.Stdin(), Skipped: s.tally}
 }
 
 // collect runs the source to its end.
@@ -94,10 +96,10 @@ func (s *source) awaitList() (err error) {
 			return above.stopped
 		}
 	}
-	if err := s.run.stages.flush(); err != nil {
+	if err := s.run.stages.Flush(); err != nil {
 		return err
 	}
-	s.list, err = s.input().read(s.ctx)
+	s.list, err = s.input().Read(s.ctx)
 	s.share.Join()
 	return s.ownFailure(err)
 }
@@ -136,84 +138,9 @@ func (s *source) begin() error {
 		return err
 	}
 	if s.Probe {
-		return s.run.stages.flush()
+		return s.run.stages.Flush()
 	}
-	return s.run.stages.commit(load.Page{Step: state.SaveTargets{List: s.list, Source: s.Name, Exclusive: !s.Shared}})
-}
-
-// findRefetch looks for a refetch that an earlier run has begun. To continue one
-// is to do a plain run, since its targets have been forgotten.
-func (s *source) findRefetch() error {
-	refetch := s.RefetchKey()
-	unfinished, err := refetch.Unfinished(s.ctx, s.store)
-	if err != nil || s.Probe || !unfinished && !s.Refetch {
-		return err
-	}
-	s.refetching, err = s.list.Copy(s.ctx)
-	if err != nil || !s.Refetch {
-		return err
-	}
-	parts, err := refetch.Split(s.ctx, s.list)
-	if err != nil {
-		return err
-	}
-	s.toForget, s.Refetch = parts.NotBegun, !parts.Continues
-	if parts.Continues {
-		s.run.env.Log.Info("continuing an unfinished refetch", "source", s.Name)
-	}
-	return parts.Begun.Close()
-}
-
-// beginRefetch forgets every target before any is fetched.
-func (s *source) beginRefetch() error {
-	if s.toForget == nil {
-		return nil
-	}
-	q := s.refetchOf(s.toForget)
-	defer func() { _ = q.list.Close() }()
-	if err := q.sort(s.ctx); err != nil {
-		return err
-	}
-	if err := q.eachDue(s.ctx, largeChunk, func(chunk []*plan.Target) error { return s.forget(q, chunk) }); err != nil {
-		return err
-	}
-	return s.run.stages.commit(load.Page{Step: state.BeginRefetch{Refetch: s.RefetchKey(), List: s.refetching}})
-}
-
-// refetchOf returns the queue that refetches a part of this one's list.
-func (q queue) refetchOf(part *state.List) *queue {
-	q.Source, q.list = new(*q.Source), part
-	q.Refetch = true
-	return &q
-}
-
-func (s *source) forget(q *queue, chunk []*plan.Target) error {
-	var handles []string
-	for _, t := range chunk {
-		if t.Unresolved {
-			handles = append(handles, t.Given)
-		}
-	}
-	// An account can have been fetched by its id, and its handle be resolved only in a later run.
-	ids, err := state.StoredAccounts(s.ctx, q.store, handles)
-	for _, id := range ids {
-		chunk = append(chunk, &plan.Target{Target: q.targetOf(id)})
-	}
-	if err := cmp.Or(err, q.readState(s.ctx, chunk)); err != nil {
-		return err
-	}
-	var changes []schemas.Change
-	for _, t := range chunk {
-		changes = append(changes, q.Forget(t)...)
-	}
-	return s.run.stages.change(changes...)
-}
-
-func (s *source) endRefetch() error {
-	if s.refetching == nil {
-		return nil
-	}
-	return s.run.stages.commit(load.Page{Step: state.EndRefetch{Refetch: s.RefetchKey(), List: s.refetching, Exclusive: !s.Shared}})
+	return s.run.stages.Commit(load.Page{Step: state.SaveTargets{List: s.list, Source: s.Name, Exclusive: !s.Shared}})
 }
 
 // awaitClaim claims a target once nobody else has it, and sees to it that what
@@ -234,7 +161,7 @@ func (s *source) awaitClaim(key state.Key) (*workers.Claim, error) {
 		}
 		held, taken = s.run.claims.Take(key, held)
 	}
-	if err := s.run.stages.flush(); err != nil {
+	if err := s.run.stages.Flush(); err != nil {
 		held.Release()
 		return nil, err
 	}
@@ -264,7 +191,7 @@ func (s *source) send(bought extract.Page, kind *plan.Kind, target targets.Targe
 		// A walk can need a profile on its way.
 		kind, target = plan.Users, targets.Target{}
 	}
-	p := &page{Page: with, target: target}
+	p := &stages.Page{Page: with, Target: target}
 	if bought.Endpoint != "" {
 		if err := s.run.origin.BeforeLoading(bought.Status); err != nil {
 			s.run.stopFatally(err)
@@ -276,9 +203,9 @@ func (s *source) send(bought extract.Page, kind *plan.Kind, target targets.Targe
 		}
 	}
 	if bought.Accepted {
-		p.shape = kind.Shape
+		p.Shape = kind.Shape
 	}
-	return s.run.stages.send(p)
+	return s.run.stages.Send(p)
 }
 
 // sourceError fails one source as a whole, and leaves the others running.
@@ -297,7 +224,7 @@ func (s *source) stopsTheSource(err error) bool {
 	case Paused, Interrupted, KeyRefused:
 		return true
 	default:
-		return is[*fatalError](err) || errors.Is(err, errLoadingStopped) || errors.Is(err, context.Canceled) ||
+		return is[*fatalError](err) || errors.Is(err, stages.ErrStopped) || errors.Is(err, context.Canceled) ||
 			s.ctx.Err() != nil && errors.Is(err, context.Cause(s.ctx))
 	}
 }
@@ -329,7 +256,7 @@ func (s *source) endWith(err error, ended ...*plan.Target) {
 func (s *source) markFailed(t *plan.Target, cause error) {
 	s.run.env.Log.Warn("target failed", "source", s.Name, "target", t.Name(), "error", cause)
 	failure := state.Failure{Key: s.Key(t), Reason: validText(cause.Error()), Failures: t.Failure.Failures + 1, FailedAt: time.Now()}
-	if err := s.run.stages.change(state.Put(failure)); err != nil {
+	if err := s.run.stages.Change(state.Put(failure)); err != nil {
 		s.halt(err)
 		return
 	}
@@ -337,7 +264,7 @@ func (s *source) markFailed(t *plan.Target, cause error) {
 }
 
 func (s *source) markUnavailable(t *plan.Target, reason string) {
-	if err := s.run.stages.change(unavailable(s.Key(t), reason), state.Remove(state.Failure{Key: s.Key(t)})); err != nil {
+	if err := s.run.stages.Change(unavailable(s.Key(t), reason), state.Remove(state.Failure{Key: s.Key(t)})); err != nil {
 		s.halt(err)
 		return
 	}
@@ -389,5 +316,5 @@ func (s *source) saveResult(sum SourceSummary) error {
 	if s.stopped == nil {
 		record.PausedSince = time.Time{}
 	}
-	return s.run.stages.change(state.Put(record))
+	return s.run.stages.Change(state.Put(record))
 }

@@ -86,11 +86,18 @@ func (t *tally) name(outcome plan.Outcome, target *plan.Target) {
 	t.update(func(s *SourceSummary) { s.addProblem(problemTypes[outcome], target.Name(), reason) })
 }
 
-// invalid counts a line of input that held nothing usable.
-func (t *tally) invalid(place, reason string) {
+// Invalid counts a line of input that held nothing usable.
+func (t *tally) Invalid(place, reason string) {
 	t.update(func(s *SourceSummary) {
 		s.InvalidLines++
 		s.addProblem("invalid", place, reason)
+	})
+}
+
+func (t *tally) Unnamed(invalid, empty int) {
+	t.update(func(s *SourceSummary) {
+		s.InvalidLines += int64(invalid)
+		s.EmptyCells += int64(empty)
 	})
 }
 
@@ -98,7 +105,7 @@ func (t *tally) countImported(place string, result transform.Result) {
 	usable := max(0, result.Items-len(result.Rejects))
 	t.update(func(s *SourceSummary) { s.Items += int64(usable) })
 	if usable == 0 && len(result.Rejects) > 0 {
-		t.invalid(place, result.Rejects[0].Reason)
+		t.Invalid(place, result.Rejects[0].Reason)
 	}
 }
 

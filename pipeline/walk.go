@@ -65,7 +65,7 @@ func (w *walk) changes(page extract.Page) (changes []schemas.Change) {
 
 // tweetsFound counts the target's stored tweets, with those of this walk.
 func (w *walk) tweetsFound() (int64, error) {
-	if err := w.source.run.stages.flush(); err != nil {
+	if err := w.source.run.stages.Flush(); err != nil {
 		return 0, err
 	}
 	return state.TweetsFound(context.WithoutCancel(w.source.ctx), w.source.store, w.key)

@@ -100,7 +100,7 @@ func (w walks) prepare(chunk []*plan.Target) ([]*plan.Target, error) {
 			changes = append(changes, w.want(t)...)
 		}
 	}
-	if err := w.run.stages.change(changes...); err != nil {
+	if err := w.run.stages.Change(changes...); err != nil {
 		return nil, err
 	}
 	return selected(chunk, w.stillDue), nil
@@ -112,7 +112,7 @@ func (w walks) lookUpFirst(chunk []*plan.Target) ([]*plan.Target, error) {
 	found := lookups{w.source}.lookUp(w.Kind.Lookup(), asked)
 	chunk = selected(chunk, func(t *plan.Target) bool { return slices.Contains(found, t) || !slices.Contains(asked, t) })
 	if len(found) > 0 && w.Kind.Lookup() == plan.Tweets {
-		if err := cmp.Or(w.run.stages.flush(), w.readCounts(w.ctx, found)); err != nil {
+		if err := cmp.Or(w.run.stages.Flush(), w.readCounts(w.ctx, found)); err != nil {
 			return nil, err
 		}
 	}
@@ -175,12 +175,12 @@ func (w walks) read(t *plan.Target, held *workers.Claim, spending client.Budget)
 	outcome, err := w.walk(one)
 	if t.Failure.Failures > 0 && (err == nil || one.Answered()) {
 		t.Failure = state.Failure{}
-		err = cmp.Or(w.run.stages.change(state.Remove(state.Failure{Key: one.key})), err)
+		err = cmp.Or(w.run.stages.Change(state.Remove(state.Failure{Key: one.key})), err)
 	}
 	if status, faulty := one.OnlyFaults(); faulty && t.Failure.Failures == 0 && ranOutOfTries(err) {
 		// Otherwise a few bad targets would use up every small budget, or look like an outage in every run.
 		failure := state.Failure{Key: one.key, Reason: fmt.Sprintf("the run paused before an answer of %d could be retried", status), Failures: 1, FailedAt: time.Now()}
-		err = cmp.Or(w.run.stages.change(state.Put(failure)), err)
+		err = cmp.Or(w.run.stages.Change(state.Put(failure)), err)
 	}
 	if err != nil {
 		w.endWith(err, t)

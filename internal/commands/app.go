@@ -18,6 +18,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"sorsa-etl/internal/output"
+	"sorsa-etl/internal/report"
 	"sorsa-etl/pipeline"
 )
 
@@ -60,7 +61,7 @@ func (p Process) Run(ctx context.Context, args []string) error {
 		app.Writer = &help
 		err = app.RunContext(ctx, append([]string{app.Name}, args...))
 		if help.Len() > 0 {
-			err = cmp.Or(err, writeWrapped(p.Stdout, help.String()))
+			err = cmp.Or(err, report.WriteWrapped(p.Stdout, help.String()))
 		}
 	}
 	if err != nil && ctx.Err() != nil && errors.Is(err, context.Canceled) {
@@ -150,7 +151,7 @@ func (in *invocation) note(text string) {
 		in.log.Info(text)
 		return
 	}
-	_ = writeWrapped(in.Stderr, "sorsa-etl: "+output.Clean(text)+"\n")
+	_ = report.WriteWrapped(in.Stderr, "sorsa-etl: "+output.Clean(text)+"\n")
 }
 
 // awaitInput waits until standard input begins or ends. Whoever writes it may be
@@ -180,4 +181,12 @@ func (in *invocation) printJSON(value any) error {
 	encoder := json.NewEncoder(in.Stdout)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// print writes a result as JSON if that was asked for, and else for a person.
+func (in *invocation) print(c *cli.Context, value any, format func(*report.Page)) error {
+	if c.Bool(jsonFlag.Name) {
+		return in.printJSON(value)
+	}
+	return report.WriteWrapped(in.Stdout, report.Render(format))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"sorsa-etl/internal/output"
+	"sorsa-etl/internal/report"
 	"sorsa-etl/pipeline"
 	"sorsa-etl/pipeline/plan"
 )
@@ -47,15 +48,15 @@ func (in *invocation) collect(c *cli.Context, job plan.Job, command string) (err
 	if dryRun {
 		return in.dryRun(c, job, env)
 	}
-	return in.report(c, pipeline.Run, job, env)
+	return in.runAndReport(c, pipeline.Run, job, env)
 }
 
 type work func(context.Context, plan.Job, pipeline.Environment) (pipeline.Summary, error)
 
-// report runs work with progress, and then gives its summary in the forms asked for.
-func (in *invocation) report(c *cli.Context, work work, job plan.Job, env pipeline.Environment) error {
+// runAndReport runs work with progress, and then gives its summary in the forms asked for.
+func (in *invocation) runAndReport(c *cli.Context, work work, job plan.Job, env pipeline.Environment) error {
 	metricsFile := c.String(metricsFlag.Name)
-	if err := checkMetricsFile(metricsFile); err != nil {
+	if err := report.CheckMetricsFile(metricsFile); err != nil {
 		return err
 	}
 	progress := in.newProgress()
@@ -70,8 +71,17 @@ func (in *invocation) report(c *cli.Context, work work, job plan.Job, env pipeli
 	case c.Bool(jsonFlag.Name):
 		printErr = in.printJSON(summary)
 	case summary.RunID != 0:
-		_, printErr = io.WriteString(in.Stdout, formatSummary(summary, output.Width(in.Stdout)))
+		_, printErr = io.WriteString(in.Stdout, report.Summary(summary, output.Width(in.Stdout)))
 	}
-	in.saveMetrics(c.Context, metricsFile, job, summary)
+	report.SaveMetrics(c.Context, in.log, metricsFile, job, summary)
 	return cmp.Or(err, printErr)
+}
+
+func (in *invocation) dryRun(c *cli.Context, job plan.Job, env pipeline.Environment) error {
+	probe := c.Bool(probeFlag.Name)
+	estimate, err := pipeline.DryRun(c.Context, job, env, probe)
+	if err != nil {
+		return err
+	}
+	return in.print(c, estimate, func(p *report.Page) { report.Estimate(p, estimate, probe) })
 }

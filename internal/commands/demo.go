@@ -12,6 +12,7 @@ import (
 	"sorsa-etl/extract/client"
 	"sorsa-etl/internal/jobfile"
 	"sorsa-etl/internal/output"
+	"sorsa-etl/internal/report"
 	"sorsa-etl/internal/sandbox"
 	"sorsa-etl/load"
 	"sorsa-etl/load/state"
@@ -73,11 +74,11 @@ func (in *invocation) demo(c *cli.Context) error {
 		return err
 	}
 	if !c.Bool(jsonFlag.Name) {
-		if err := writeWrapped(in.Stdout, "Running a job against a simulated API: no key, no cost, invented data.\n\n"); err != nil {
+		if err := report.WriteWrapped(in.Stdout, "Running a job against a simulated API: no key, no cost, invented data.\n\n"); err != nil {
 			return err
 		}
 	}
-	err = in.report(c, pipeline.Run, job, env)
+	err = in.runAndReport(c, pipeline.Run, job, env)
 	if err != nil || c.Bool(jsonFlag.Name) {
 		return err
 	}
@@ -115,7 +116,7 @@ func (in *invocation) showDemoQueries(ctx context.Context, folder load.Folder) e
 }
 
 func (in *invocation) showDemoQuery(ctx context.Context, store *load.Store, question, query string) error {
-	if err := writeWrapped(in.Stdout, "\n"+question+"\n"+query+"\n"); err != nil {
+	if err := report.WriteWrapped(in.Stdout, "\n"+question+"\n"+query+"\n"); err != nil {
 		return err
 	}
 	result, err := runQuery(ctx, store, query, "table")

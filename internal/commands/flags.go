@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"sorsa-etl/extract/client"
+	"sorsa-etl/internal/report"
 	"sorsa-etl/internal/settings"
 	"sorsa-etl/load"
 	"sorsa-etl/pipeline"
@@ -130,7 +131,7 @@ func (in *invocation) withStore(c *cli.Context, read func(*load.Store) error) er
 	}
 	err = read(store)
 	if fallback := store.FromParquet; fallback != nil {
-		in.log.Info("answered from Parquet", "published", age(fallback.PublishedAt), "because", fallback.Reason)
+		in.log.Info("answered from Parquet", "published", report.Age(fallback.PublishedAt), "because", fallback.Reason)
 	}
 	return errors.Join(err, store.Close())
 }

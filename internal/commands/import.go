@@ -47,7 +47,7 @@ func (in *invocation) importFiles(c *cli.Context) (err error) {
 			return err
 		}
 	}
-	return in.report(c, files.Run, job, in.environment("import"))
+	return in.runAndReport(c, files.Run, job, in.environment("import"))
 }
 
 func observedAt(text string) (time.Time, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"sorsa-etl/internal/report"
 	"sorsa-etl/pipeline"
 )
 
@@ -45,6 +46,6 @@ func (in *invocation) init(c *cli.Context) error {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(in.Stdout, "Wrote %s. Edit its sources, then see what it would cost:\n  sorsa-etl run %s --dry-run\n", path, shellWord(path))
+	_, err = fmt.Fprintf(in.Stdout, "Wrote %s. Edit its sources, then see what it would cost:\n  sorsa-etl run %s --dry-run\n", path, report.ShellWord(path))
 	return err
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"sorsa-etl/internal/output"
+	"sorsa-etl/internal/report"
 	"sorsa-etl/pipeline"
 )
 
@@ -141,7 +142,7 @@ func (m *meter) timeLeft() string {
 		// The fraction also grows while a size is revised down, which the requests do not.
 		seconds = max(seconds, float64(last.Requests)*(1-last.Fraction)/last.Fraction/rate)
 	}
-	return span(time.Duration(math.Ceil(min(seconds, 1e9))) * time.Second)
+	return report.Span(time.Duration(math.Ceil(min(seconds, 1e9))) * time.Second)
 }
 
 // paceSince is the part of the work that was done each second.
@@ -152,7 +153,7 @@ func (s sample) paceSince(earlier sample) float64 {
 func (m *meter) describe() string {
 	text := humanize.Comma(m.latest.Items) + " items"
 	if m.latest.Requests > 0 {
-		text += ", " + counted(m.latest.Requests, "request")
+		text += ", " + report.Counted(m.latest.Requests, "request")
 	}
 	switch {
 	case !m.latest.Started:

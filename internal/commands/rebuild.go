@@ -6,9 +6,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"sorsa-etl/internal/report"
 	"sorsa-etl/load"
 	"sorsa-etl/load/repair"
-	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/stages"
 )
 
 func (in *invocation) rebuildCommand() *cli.Command {
@@ -33,8 +34,8 @@ func (in *invocation) rebuild(c *cli.Context) error {
 	)
 	if c.Bool("replay") {
 		replay = func(w *load.Warehouse) error {
-			replayed, err := pipeline.Replay(c.Context, w)
-			how = ", and replayed " + counted(replayed, "response")
+			replayed, err := stages.Replay(c.Context, w)
+			how = ", and replayed " + report.Counted(replayed, "response")
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"sorsa-etl/internal/report"
 	"sorsa-etl/internal/sandbox"
 	"sorsa-etl/internal/settings"
 	"sorsa-etl/pipeline"
@@ -49,12 +50,12 @@ func (in *invocation) sandbox(c *cli.Context) error {
 		return pipeline.Usagef("%w; choose another --port", err)
 	}
 	defer stop()
-	_, err = fmt.Fprint(in.Stdout, render(func(p *page) {
-		p.line("export SORSA_BASE_URL=%s SORSA_API_KEY=sandbox-key", url)
-		p.row("# searches", "duckdb, ducklake")
-		p.row("# accounts", "duckdb, demo_a to demo_f, "+sandbox.StarHandle+", "+sandbox.ProtectedHandle+", "+sandbox.SuspendedHandle)
-		p.row("# tweets", fmt.Sprintf("%d (popular), %d (an article)", api.PopularTweetID(), api.ArticleID()))
-		p.row("# others", fmt.Sprintf("list %d, community %d, space %s, place %d", sandbox.ListID, sandbox.CommunityID, sandbox.SpaceID, sandbox.WOEID))
+	_, err = fmt.Fprint(in.Stdout, report.Render(func(p *report.Page) {
+		p.Line("export SORSA_BASE_URL=%s SORSA_API_KEY=sandbox-key", url)
+		p.Row("# searches", "duckdb, ducklake")
+		p.Row("# accounts", "duckdb, demo_a to demo_f, "+sandbox.StarHandle+", "+sandbox.ProtectedHandle+", "+sandbox.SuspendedHandle)
+		p.Row("# tweets", fmt.Sprintf("%d (popular), %d (an article)", api.PopularTweetID(), api.ArticleID()))
+		p.Row("# others", fmt.Sprintf("list %d, community %d, space %s, place %d", sandbox.ListID, sandbox.CommunityID, sandbox.SpaceID, sandbox.WOEID))
 	}))
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"sorsa-etl/internal/output"
+	"sorsa-etl/internal/report"
 	"sorsa-etl/load"
 	"sorsa-etl/load/duck"
 	"sorsa-etl/pipeline"
@@ -69,7 +70,7 @@ func runQuery(ctx context.Context, store *load.Store, query, format string) (*du
 func (in *invocation) printResult(ctx context.Context, result *duck.Result, options output.Options) error {
 	guarded, err := output.Write(in.Stdout, options, result.Pages(ctx))
 	if err == nil && guarded > 0 {
-		in.note("guarded " + counted(guarded, "cell") + " that a spreadsheet or a terminal could run; --exact guards none")
+		in.note("guarded " + report.Counted(guarded, "cell") + " that a spreadsheet or a terminal could run; --exact guards none")
 	}
 	return errors.Join(err, result.Close())
 }

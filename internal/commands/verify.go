@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"sorsa-etl/internal/report"
 	"sorsa-etl/load"
 	"sorsa-etl/load/repair"
 )
@@ -56,19 +57,19 @@ func (in *invocation) verify(c *cli.Context) error {
 	})
 }
 
-func (v verdict) format(p *page) {
+func (v verdict) format(p *report.Page) {
 	for _, f := range v.Findings {
 		label := "WRONG"
 		if f.Harmless {
 			label = "note"
 		}
-		p.line("%-5s %s", label, f.Problem)
-		p.line("      %s", f.Remedy)
+		p.Line("%-5s %s", label, f.Problem)
+		p.Line("      %s", f.Remedy)
 	}
 	switch {
 	case v.OK && v.ComparedParquet:
-		p.line("The warehouse is sound: keys, references, history, cursors, coverage and Parquet were checked.")
+		p.Line("The warehouse is sound: keys, references, history, cursors, coverage and Parquet were checked.")
 	case v.OK:
-		p.line("parquet/ is sound. It was not compared with the tables, since sorsa.duckdb could not be opened.")
+		p.Line("parquet/ is sound. It was not compared with the tables, since sorsa.duckdb could not be opened.")
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"sorsa-etl/extract"
+	"sorsa-etl/extract/query"
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/targets"
 	"sorsa-etl/load/state"
@@ -75,7 +75,7 @@ func (s *Source) checkFeed(l state.Listed, now time.Time) error {
 	if err := s.checkWindow(w, now); err != nil || !s.Kind.isSearch() || s.Past.HasRun[l.Target] {
 		return err
 	}
-	if err := extract.CheckReach(l.Target, w.Since, now); err != nil {
+	if err := query.CheckReach(l.Target, w.Since, now); err != nil {
 		return unlessRunBefore{err}
 	}
 	return nil
@@ -90,7 +90,7 @@ func (p Policy) CheckGaps(t *Target) error {
 	if len(gaps) == 0 {
 		return nil
 	}
-	return extract.CheckReach(t.Text, interval.Time(gaps[0].Since), p.Now)
+	return query.CheckReach(t.Text, interval.Time(gaps[0].Since), p.Now)
 }
 
 func (s *Source) checkSettings() error {
@@ -161,9 +161,9 @@ func (s *Source) entry(canonical string) (state.Listed, error) {
 	case !s.Kind.isSearch():
 		return state.Listed{Target: canonical}, nil
 	}
-	query, err := extract.ParseQuery(canonical)
-	if query.Since.IsZero() && query.Until.IsZero() {
-		return state.Listed{Target: query.Text}, err
+	parsed, err := query.Parse(canonical)
+	if parsed.Since.IsZero() && parsed.Until.IsZero() {
+		return state.Listed{Target: parsed.Text}, err
 	}
-	return state.Listed{Target: query.Text, Given: canonical}, err
+	return state.Listed{Target: parsed.Text, Given: canonical}, err
 }

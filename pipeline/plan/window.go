@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"sorsa-etl/extract"
+	"sorsa-etl/extract/query"
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/load/state"
 )
@@ -27,7 +27,7 @@ func (s *Source) SinceAge() time.Duration {
 
 // window joins the source's bounds with those typed in a query. Where both give
 // one, the tighter holds. An age means anchor, unless that is the zero time.
-func (s *Source) window(now time.Time, typed extract.Query, anchor time.Time) Window {
+func (s *Source) window(now time.Time, typed query.Query, anchor time.Time) Window {
 	since := s.Since
 	if typed.Since.IsZero() {
 		since.Age = s.SinceAge()
@@ -64,10 +64,10 @@ func (s *Source) windowOf(l state.Listed, now, anchor time.Time) Window {
 }
 
 // typedIn returns the bounds that were typed in an entry's query.
-func (s *Source) typedIn(l state.Listed) (typed extract.Query) {
+func (s *Source) typedIn(l state.Listed) (typed query.Query) {
 	if s.Kind.isSearch() && l.Given != "" {
 		// The list was checked when it was read.
-		typed, _ = extract.ParseQuery(l.Given)
+		typed, _ = query.Parse(l.Given)
 	}
 	return typed
 }

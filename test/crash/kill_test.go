@@ -57,7 +57,7 @@ func TestKillAtRandom(t *testing.T) {
 }
 
 // stateFirst is a fault to plant: it commits each page's state before its rows.
-const stateFirst = `package pipeline
+const stateFirst = `package stages
 
 import (
 	"slices"
@@ -84,12 +84,12 @@ func stateFirst(w *load.Warehouse, in <-chan load.Page) <-chan load.Page {
 
 func buildMutant(t *testing.T) string {
 	t.Helper()
-	folder, pipeline := t.TempDir(), filepath.Join(binary.Root(), "pipeline")
+	folder, pipeline := t.TempDir(), filepath.Join(binary.Root(), "pipeline", "stages")
 	source, err := os.ReadFile(filepath.Join(pipeline, "stages.go"))
 	must(t, err)
 	const call = "w.Load(pages,"
 	if strings.Count(string(source), call) != 1 {
-		t.Fatalf("pipeline/stages.go no longer has one %q to plant the fault in", call)
+		t.Fatalf("pipeline/stages/stages.go no longer has one %q to plant the fault in", call)
 	}
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	for name, text := range map[string]string{

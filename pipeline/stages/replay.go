@@ -1,4 +1,4 @@
-package pipeline
+package stages
 
 import (
 	"cmp"
@@ -12,6 +12,9 @@ import (
 	"sorsa-etl/transform"
 )
 
+// ImportKind is the kind that imported responses and their tweets are filed under.
+const ImportKind = "import"
+
 // isReadableNow reports whether a paid answer that was refused when it came would
 // be taken today. A check's may have been refused for being doubted instead.
 func isReadableNow(kind *plan.Kind, r archive.Response) bool {
@@ -21,18 +24,18 @@ func isReadableNow(kind *plan.Kind, r archive.Response) bool {
 // Replay sends the archived responses through today's transformers and the
 // loader, and returns how many it sent.
 func Replay(ctx context.Context, w *load.Warehouse) (replayed int64, err error) {
-	s := startStages(w, 0, 0, &notes{}, func(error) {})
+	s := Start(w, 0, 0, func(transform.Result) {}, func(error) {})
 	err = w.Archive().Each(func(r archive.Response) error {
-		p := &page{Page: load.Page{Response: &r}, shape: transform.Saved, target: targets.Target{Text: r.Target}, replayed: true}
-		if r.Kind != importKind {
+		p := &Page{Page: load.Page{Response: &r}, Shape: transform.Saved, Target: targets.Target{Text: r.Target}, replayed: true}
+		if r.Kind != ImportKind {
 			kind := plan.KindNamed(r.Kind)
 			if kind == nil || !r.Accepted && !isReadableNow(kind, r) {
 				return nil
 			}
-			p.shape, p.target = kind.Shape, kind.TargetOf(r.Target)
+			p.Shape, p.Target = kind.Shape, kind.TargetOf(r.Target)
 		}
 		replayed++
-		return cmp.Or(context.Cause(ctx), s.send(p))
+		return cmp.Or(context.Cause(ctx), s.Send(p))
 	})
-	return replayed, cmp.Or(s.close(), err)
+	return replayed, cmp.Or(s.Close(), err)
 }

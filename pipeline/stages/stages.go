@@ -1,4 +1,5 @@
-package pipeline
+// Package stages takes paid pages through the transformers to the loader.
+package stages
 
 import (
 	"crypto/sha256"
@@ -16,39 +17,39 @@ import (
 	"sorsa-etl/transform"
 )
 
-// stageDepth is how many pages can be between extract and load. When that many
+// depth is how many pages can be between extract and load. When that many
 // are, extract waits, so memory does not grow with the job.
-const stageDepth = 32
+const depth = 32
 
-// page is a response on its way to the loader, with the state that commits with it.
-type page struct {
+// Page is a response on its way to the loader, with the state that commits with it.
+type Page struct {
 	load.Page
-	// shape reads the response's rows; nil for a page that has none.
-	shape  transform.Shape
-	target targets.Target
-	// file is the tally of the imported file that the response is from, if any.
-	file *tally
+	// Shape reads the response's rows; nil for a page that has none.
+	Shape  transform.Shape
+	Target targets.Target
+	// Imported is set for a response from a file, and is told what it held.
+	Imported func(transform.Result)
 	// replayed means that the response comes from the archive, and needs no copy there.
 	replayed bool
 
 	transformed chan transform.Result
 }
 
-// loader is the part of a warehouse that takes pages.
-type loader interface {
+// Loader is the part of a warehouse that takes pages.
+type Loader interface {
 	NextID() int64
 	Load(pages <-chan load.Page, maxWait time.Duration) error
 }
 
-// stages takes pages through the transformers to the loader. Transformers work
+// Stages takes pages through the transformers to the loader. Transformers work
 // side by side, but the loader gets the pages in the order that they were sent.
-type stages struct {
-	warehouse loader
+type Stages struct {
+	warehouse Loader
 	runID     int64
-	notes     *notes
+	onResult  func(transform.Result)
 
 	sending       sync.Mutex
-	work, ordered chan *page
+	work, ordered chan *Page
 	running       sync.WaitGroup
 
 	// failed is closed when err is set, and onFailure is then told.
@@ -58,10 +59,11 @@ type stages struct {
 	onFailure func(error)
 }
 
-func startStages(w loader, runID int64, maxWait time.Duration, notes *notes, onFailure func(error)) *stages {
-	s := &stages{
-		warehouse: w, runID: runID, notes: notes, onFailure: onFailure, failed: make(chan struct{}),
-		work: make(chan *page, stageDepth), ordered: make(chan *page, stageDepth),
+// Start starts the stages. onResult sees each page's result, in order, and onFailure what stops them.
+func Start(w Loader, runID int64, maxWait time.Duration, onResult func(transform.Result), onFailure func(error)) *Stages {
+	s := &Stages{
+		warehouse: w, runID: runID, onResult: onResult, onFailure: onFailure, failed: make(chan struct{}),
+		work: make(chan *Page, depth), ordered: make(chan *Page, depth),
 	}
 	// One core is left to the loader, which is the slowest stage.
 	for range max(1, runtime.GOMAXPROCS(0)-1) {
@@ -71,23 +73,23 @@ func startStages(w loader, runID int64, maxWait time.Duration, notes *notes, onF
 			}
 		})
 	}
-	pages := make(chan load.Page, stageDepth)
+	pages := make(chan load.Page, depth)
 	s.running.Go(func() { s.fail(s.deliver(pages)) })
 	s.running.Go(func() { s.fail(w.Load(pages, maxWait)) })
 	return s
 }
 
 // deliver hands the pages to the loader in order, and counts what they held.
-func (s *stages) deliver(pages chan<- load.Page) error {
+func (s *Stages) deliver(pages chan<- load.Page) error {
 	defer close(pages)
 	for p := range s.ordered {
 		result := <-p.transformed
-		s.notes.add(result)
+		s.onResult(result)
 		switch {
 		case p.replayed:
 			p.Response = nil
-		case p.file != nil:
-			p.file.countImported(p.Response.Request, result)
+		case p.Imported != nil:
+			p.Imported(result)
 		case result.Err != nil:
 			// To go on would let a later page's checkpoint count this one as loaded.
 			return fmt.Errorf("read a response of %s: %w", p.Response.Kind, result.Err)
@@ -101,7 +103,7 @@ func (s *stages) deliver(pages chan<- load.Page) error {
 	return nil
 }
 
-func (s *stages) fail(err error) {
+func (s *Stages) fail(err error) {
 	if err != nil {
 		s.failing.Do(func() {
 			s.err = err
@@ -111,17 +113,18 @@ func (s *stages) fail(err error) {
 	}
 }
 
-var errLoadingStopped = errors.New("loading has stopped")
+// ErrStopped is what a sender gets once a stage has failed.
+var ErrStopped = errors.New("loading has stopped")
 
-// send never gives up on a paid page for being cancelled, only if loading fails.
-func (s *stages) send(p *page) error {
+// Send never gives up on a paid page for being cancelled, only if loading fails.
+func (s *Stages) Send(p *Page) error {
 	p.transformed = make(chan transform.Result, 1)
 	s.sending.Lock()
 	defer s.sending.Unlock()
 	if r := p.Response; r != nil && !p.replayed {
 		r.ID, r.RunID = s.warehouse.NextID(), s.runID
 		r.ReceivedAt = time.UnixMicro(r.ID)
-		if p.file == nil {
+		if p.Imported == nil {
 			r.ObservedAt = r.ReceivedAt
 		}
 	}
@@ -130,37 +133,38 @@ func (s *stages) send(p *page) error {
 		s.work <- p
 		return nil
 	case <-s.failed:
-		return errLoadingStopped
+		return ErrStopped
 	}
 }
 
-// change sends changes of state that no response goes with.
-func (s *stages) change(changes ...schemas.Change) error {
+// Change sends changes of state that no response goes with.
+func (s *Stages) Change(changes ...schemas.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	return s.send(&page{Page: load.Page{Changes: changes}})
+	return s.Send(&Page{Page: load.Page{Changes: changes}})
 }
 
-// commit sends a page without a response, and returns once it and all before it are committed.
-func (s *stages) commit(last load.Page) error {
+// Commit sends a page without a response, and returns once it and all before it are committed.
+func (s *Stages) Commit(last load.Page) error {
 	committed := make(chan struct{})
 	last.Committed = committed
-	if err := s.send(&page{Page: last}); err != nil {
+	if err := s.Send(&Page{Page: last}); err != nil {
 		return err
 	}
 	select {
 	case <-committed:
 		return nil
 	case <-s.failed:
-		return errLoadingStopped
+		return ErrStopped
 	}
 }
 
-func (s *stages) flush() error { return s.commit(load.Page{}) }
+// Flush returns once all that was sent is committed.
+func (s *Stages) Flush() error { return s.Commit(load.Page{}) }
 
-// close commits what is left, and returns the first error of any stage.
-func (s *stages) close() error {
+// Close commits what is left, and returns the first error of any stage.
+func (s *Stages) Close() error {
 	close(s.work)
 	close(s.ordered)
 	s.running.Wait()
@@ -168,12 +172,12 @@ func (s *stages) close() error {
 }
 
 // transform puts the response's rows and rejects before the page's changes of state.
-func (p *page) transform() transform.Result {
-	if p.shape == nil {
+func (p *Page) transform() transform.Result {
+	if p.Shape == nil {
 		return transform.Result{}
 	}
 	r := p.Response
-	result := transform.Read(p.shape, transform.Response{Kind: r.Kind, Target: p.target, Endpoint: r.Endpoint, ObservedAt: r.ObservedAt, Body: r.Body})
+	result := transform.Read(p.Shape, transform.Response{Kind: r.Kind, Target: p.Target, Endpoint: r.Endpoint, ObservedAt: r.ObservedAt, Body: r.Body})
 	if result.Err != nil {
 		r.Accepted = false
 		result.Rejects = []transform.Reject{{Reason: result.Err.Error()}}

@@ -1,16 +1,16 @@
-package extract_test
+package query_test
 
 import (
 	"strings"
 	"testing"
 	"time"
 
-	"sorsa-etl/extract"
+	"sorsa-etl/extract/query"
 )
 
 func TestParseQueryTakesOutTheBounds(t *testing.T) {
 	june := time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)
-	for typed, want := range map[string]extract.Query{
+	for typed, want := range map[string]query.Query{
 		"  a \t OR\nb ":                   {Text: "a OR b"},
 		"( a OR b )  -( c d )":            {Text: "(a OR b) -(c d)"},
 		"“a b” lang:en":                   {Text: `"a b" lang:en`},
@@ -20,7 +20,7 @@ func TestParseQueryTakesOutTheBounds(t *testing.T) {
 		"a AND since:2026-06-01":          {Text: "a", Since: june},
 		"since:2026-06-01 AND a AND b":    {Text: "a AND b", Since: june},
 	} {
-		if got, err := extract.ParseQuery(typed); err != nil || got != want {
+		if got, err := query.Parse(typed); err != nil || got != want {
 			t.Errorf("%q: got %+v and %v, want %+v", typed, got, err, want)
 		}
 	}
@@ -43,7 +43,7 @@ func TestParseQueryRefusesWhatWouldLoseTweets(t *testing.T) {
 		"a since_id:5":                        "not known to work",
 		strings.Repeat("from:a ", 21):         "21 terms",
 	} {
-		if _, err := extract.ParseQuery(typed); err == nil || !strings.Contains(err.Error(), reason) {
+		if _, err := query.Parse(typed); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%q: got %v, want %q", typed, err, reason)
 		}
 	}
@@ -61,7 +61,7 @@ func TestCheckReachRefusesOnlyALongOldOR(t *testing.T) {
 		{word + " " + word, 100, false},
 		{word + " OR y", 100, false},
 	} {
-		if err := extract.CheckReach(c.text, now.AddDate(0, 0, -c.days), now); (err != nil) != c.refused {
+		if err := query.CheckReach(c.text, now.AddDate(0, 0, -c.days), now); (err != nil) != c.refused {
 			t.Errorf("%d characters over %d days: %v", len(c.text), c.days, err)
 		}
 	}

@@ -1,8 +1,9 @@
-package commands
+package report
 
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +18,8 @@ import (
 	"sorsa-etl/pipeline/plan"
 )
 
-func checkMetricsFile(path string) error {
+// CheckMetricsFile refuses a path that the metrics could not be written to.
+func CheckMetricsFile(path string) error {
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
 		return pipeline.Usagef("--metrics-file: there is no folder %s; make it first", filepath.Dir(path))
 	}
@@ -28,17 +30,17 @@ func checkMetricsFile(path string) error {
 	return nil
 }
 
-// saveMetrics only warns of a failure, since the run itself is over.
-func (in *invocation) saveMetrics(ctx context.Context, path string, job plan.Job, summary pipeline.Summary) {
+// SaveMetrics writes the file, if there is a path. It only warns of a failure, since the run itself is over.
+func SaveMetrics(ctx context.Context, log *slog.Logger, path string, job plan.Job, summary pipeline.Summary) {
 	if path == "" {
 		return
 	}
 	lags, err := readLags(context.WithoutCancel(ctx), job)
 	if err != nil {
-		in.log.Warn("the metrics lack the sources' lag", "error", err)
+		log.Warn("the metrics lack the sources' lag", "error", err)
 	}
 	if err := writeMetrics(path, summary, lags); err != nil {
-		in.log.Warn("the metrics file was not written", "error", err)
+		log.Warn("the metrics file was not written", "error", err)
 	}
 }
 

@@ -1,4 +1,5 @@
-package extract
+// Package query reads and checks the text of a search, and gives it time bounds.
+package query
 
 import (
 	"errors"
@@ -17,7 +18,7 @@ import (
 const (
 	maxOperators  = 22
 	maxLongOR     = 330
-	longORReach   = 88 * 24 * time.Hour
+	LongORReach   = 88 * 24 * time.Hour
 	boundsInQuery = 2
 	boundLayout   = "2006-01-02_15:04:05_UTC"
 )
@@ -43,9 +44,9 @@ var (
 
 var straightQuotes = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`)
 
-// ParseQuery checks a query, and takes since: and until: out of it, because the
+// Parse checks a query, and takes since: and until: out of it, because the
 // API answers a query that has either one twice with nothing.
-func ParseQuery(typed string) (Query, error) {
+func Parse(typed string) (Query, error) {
 	typed = strings.Join(strings.Fields(straightQuotes.Replace(typed)), " ")
 	if strings.Count(typed, `"`)%2 != 0 {
 		return Query{}, errors.New("a quotation mark is not closed")
@@ -175,17 +176,17 @@ func checkTerms(tokens []string) error {
 
 // CheckReach refuses a query that the API would silently cut off before since.
 func CheckReach(text string, since, now time.Time) error {
-	sent := utf8.RuneCountInString(bounded(text, interval.Range{}))
-	if sent <= maxLongOR || now.Sub(since) <= longORReach || !slices.Contains(token.FindAllString(text, -1), "OR") {
+	sent := utf8.RuneCountInString(Bounded(text, interval.Range{}))
+	if sent <= maxLongOR || now.Sub(since) <= LongORReach || !slices.Contains(token.FindAllString(text, -1), "OR") {
 		return nil
 	}
 	return fmt.Errorf("an OR query of more than %d characters reaches back only about 90 days; split it into shorter queries",
 		maxLongOR-(sent-utf8.RuneCountInString(text)))
 }
 
-// bounded adds a range to a query. The implied AND binds tighter than OR, so the
+// Bounded adds a range to a query. The implied AND binds tighter than OR, so the
 // query is bracketed.
-func bounded(text string, r interval.Range) string {
+func Bounded(text string, r interval.Range) string {
 	if endsInFace.MatchString(text) {
 		text += " "
 	}

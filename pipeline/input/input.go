@@ -1,4 +1,5 @@
-package pipeline
+// Package input reads a source's targets from its arguments, its file or its SQL.
+package input
 
 import (
 	"cmp"
@@ -17,23 +18,45 @@ import (
 	"sorsa-etl/pipeline/plan"
 )
 
-// input reads a source's targets into a list.
-type input struct {
-	plan.Policy
-	store *load.Store
-	stdin io.Reader
-	// tally takes the invalid lines and the empty cells.
-	tally *tally
-
-	valid int64
+// Skipped is told of the lines that hold no target.
+type Skipped interface {
+	// Invalid counts and names one line.
+	Invalid(place, reason string)
+	// Unnamed counts invalid lines beyond those, and empty cells.
+	Unnamed(invalid, empty int)
 }
 
-// read stores every target. Its error is the user's mistake.
-func (in *input) read(ctx context.Context) (*state.List, error) {
+// Reader reads a source's targets into a list.
+type Reader struct {
+	plan.Policy
+	Store *load.Store
+	Stdin io.Reader
+	// Skipped may be nil.
+	Skipped Skipped
+
+	valid        int64
+	firstInvalid string
+}
+
+func (in *Reader) invalid(place, reason string) {
+	in.firstInvalid = cmp.Or(in.firstInvalid, place+": "+reason)
+	if in.Skipped != nil {
+		in.Skipped.Invalid(place, reason)
+	}
+}
+
+func (in *Reader) unnamed(invalid, empty int) {
+	if in.Skipped != nil {
+		in.Skipped.Unnamed(invalid, empty)
+	}
+}
+
+// Read stores every target. Its error is the user's mistake.
+func (in *Reader) Read(ctx context.Context) (*state.List, error) {
 	if err := in.readPast(ctx); err != nil {
 		return nil, err
 	}
-	list, err := state.NewList(ctx, in.store, in.Kind.Name, func(add func(state.Listed) error) error {
+	list, err := state.NewList(ctx, in.Store, in.Kind.Name, func(add func(state.Listed) error) error {
 		counted := func(l state.Listed) error { in.valid++; return add(l) }
 		if err := in.readArguments(counted); err != nil {
 			return err
@@ -51,22 +74,22 @@ func (in *input) read(ctx context.Context) (*state.List, error) {
 	}
 	if err == nil && in.valid == 0 && in.File != "" {
 		err = fmt.Errorf("%s lists no target; each should be %s", in.File, in.Kind.Takes.Help())
-		if problems := in.tally.snapshot().Problems; len(problems) > 0 {
-			err = fmt.Errorf("%w (%s: %s)", err, problems[0].Target, problems[0].Reason)
+		if in.firstInvalid != "" {
+			err = fmt.Errorf("%w (%s)", err, in.firstInvalid)
 		}
 	}
 	return list, err
 }
 
-func (in *input) readPast(ctx context.Context) (err error) {
+func (in *Reader) readPast(ctx context.Context) (err error) {
 	if in.NeedsPast(in.Now) {
-		in.Past, err = state.ReadPast(ctx, in.store, in.SourceKey(), in.SinceAge())
+		in.Past, err = state.ReadPast(ctx, in.Store, in.SourceKey(), in.SinceAge())
 	}
 	return err
 }
 
-// check finds the mistakes in a source whose SQL must wait for other sources.
-func (in *input) check(ctx context.Context) error {
+// Check finds the mistakes in a source whose SQL must wait for other sources.
+func (in *Reader) Check(ctx context.Context) error {
 	if _, err := in.queryColumn(ctx); err != nil {
 		return err
 	}
@@ -77,24 +100,24 @@ func (in *input) check(ctx context.Context) error {
 		return in.readArguments(func(state.Listed) error { return nil })
 	}
 	// The source has not run with this range, but its feeds may have under another name.
-	in.tally = newTally("", "")
-	list, err := in.read(ctx)
+	in.Skipped = nil
+	list, err := in.Read(ctx)
 	if err != nil {
 		return err
 	}
 	return list.Close()
 }
 
-// unknownSources returns a warning for each name in the source's SQL that no source has.
-func (in *input) unknownSources(ctx context.Context, job plan.Job) (warnings []string, err error) {
+// UnknownSources returns a warning for each name in the source's SQL that no source has.
+func (in *Reader) UnknownSources(ctx context.Context, job plan.Job) (warnings []string, err error) {
 	if in.SQL == "" {
 		return nil, nil
 	}
-	named, err := state.SourcesNamedIn(ctx, in.store, in.SQL)
+	named, err := state.SourcesNamedIn(ctx, in.Store, in.SQL)
 	if err != nil || len(named) == 0 {
 		return nil, err
 	}
-	known, err := state.SourceNames(ctx, in.store)
+	known, err := state.SourceNames(ctx, in.Store)
 	for _, source := range job.AllSources() {
 		known = append(known, source.Name)
 	}
@@ -111,7 +134,7 @@ func (in *input) unknownSources(ctx context.Context, job plan.Job) (warnings []s
 	return warnings, err
 }
 
-func (in *input) readArguments(add func(state.Listed) error) error {
+func (in *Reader) readArguments(add func(state.Listed) error) error {
 	for _, text := range in.Targets {
 		listed, err := in.ParseTarget(text, in.Now)
 		if err == nil {
@@ -124,30 +147,27 @@ func (in *input) readArguments(add func(state.Listed) error) error {
 	return nil
 }
 
-func (in *input) readFile(add func(state.Listed) error) error {
-	file := targets.File{Path: in.File, Column: in.Column, Stdin: in.stdin, AllowRoundedIDs: in.AllowRoundedIDs}
+func (in *Reader) readFile(add func(state.Listed) error) error {
+	file := targets.File{Path: in.File, Column: in.Column, Stdin: in.Stdin, AllowRoundedIDs: in.AllowRoundedIDs}
 	report, err := targets.Read(in.Kind.Takes, file, func(canonical string) error {
 		listed, err := in.Listed(canonical, in.Now)
 		if err != nil {
-			in.tally.invalid(in.File, err.Error())
+			in.invalid(in.File, err.Error())
 			return nil
 		}
 		return add(listed)
 	})
-	in.tally.update(func(s *SourceSummary) {
-		s.InvalidLines += int64(report.Invalid)
-		s.EmptyCells += int64(report.Empty)
-		for _, p := range report.Problems {
-			s.addProblem("invalid", in.File+" line "+strconv.Itoa(p.Line), p.Reason)
-		}
-	})
+	for _, p := range report.Problems {
+		in.invalid(in.File+" line "+strconv.Itoa(p.Line), p.Reason)
+	}
+	in.unnamed(report.Invalid-len(report.Problems), report.Empty)
 	return err
 }
 
 // queryColumn checks the source's SQL without running it, and returns the column
 // that holds the targets.
-func (in *input) queryColumn(ctx context.Context) (string, error) {
-	columns, err := in.store.Columns(ctx, in.SQL)
+func (in *Reader) queryColumn(ctx context.Context) (string, error) {
+	columns, err := in.Store.Columns(ctx, in.SQL)
 	if err != nil {
 		return "", fmt.Errorf("sql: %w", err)
 	}
@@ -167,12 +187,12 @@ func (in *input) queryColumn(ctx context.Context) (string, error) {
 	return names[at], nil
 }
 
-func (in *input) readQuery(ctx context.Context, add func(state.Listed) error) error {
+func (in *Reader) readQuery(ctx context.Context, add func(state.Listed) error) error {
 	column, err := in.queryColumn(ctx)
 	if err != nil {
 		return err
 	}
-	result, err := in.store.Query(ctx, in.SQL, 0)
+	result, err := in.Store.Query(ctx, in.SQL, 0)
 	if err != nil {
 		return fmt.Errorf("sql: %w", err)
 	}
@@ -181,7 +201,7 @@ func (in *input) readQuery(ctx context.Context, add func(state.Listed) error) er
 	err = result.EachText(ctx, column, func(text string) error {
 		row++
 		if text == "" {
-			in.tally.update(func(s *SourceSummary) { s.EmptyCells++ })
+			in.unnamed(0, 1)
 			return nil
 		}
 		if ofHandles {
@@ -189,7 +209,7 @@ func (in *input) readQuery(ctx context.Context, add func(state.Listed) error) er
 		}
 		listed, err := in.ParseTarget(text, in.Now)
 		if err != nil {
-			in.tally.invalid("sql row "+strconv.Itoa(row), err.Error())
+			in.invalid("sql row "+strconv.Itoa(row), err.Error())
 			return nil
 		}
 		rounding.Add(listed.Target)

@@ -1,4 +1,4 @@
-package commands
+package report
 
 import (
 	"cmp"
@@ -21,7 +21,8 @@ import (
 // shownProblems is how many of a source's problems a person is shown.
 const shownProblems = 10
 
-func formatSummary(s pipeline.Summary, width int) string {
+// Summary describes a run in lines of at most width, or of any length if that is 0.
+func Summary(s pipeline.Summary, width int) string {
 	next := "Next: " + output.Clean(nextStep(s)) + "\n"
 	// A finished run's next step is a command, which must stay whole to be copied.
 	if s.Status != pipeline.Done {
@@ -31,36 +32,36 @@ func formatSummary(s pipeline.Summary, width int) string {
 }
 
 func describeRun(s pipeline.Summary) string {
-	return render(func(p *page) {
+	return Render(func(p *Page) {
 		for _, source := range s.Sources {
-			p.row(source.Name, source.Kind, describeSource(source))
+			p.Row(source.Name, source.Kind, describeSource(source))
 		}
 		for _, source := range s.Sources {
 			listProblems(p, source.Name, source.Problems, source.Short+source.Unavailable+source.Failed+source.InvalidLines)
 		}
-		p.line("Rows: %s", describeRows(s))
+		p.Line("Rows: %s", describeRows(s))
 		if slices.ContainsFunc(s.Sources, func(s pipeline.SourceSummary) bool { return s.Unavailable > 0 }) {
-			p.line("etl.unavailable lists the unavailable targets.")
+			p.Line("etl.unavailable lists the unavailable targets.")
 		}
 		if s.Rejects > 0 {
-			p.line("Skipped %s that could not be read; see etl.rejects.", counted(s.Rejects, "item"))
+			p.Line("Skipped %s that could not be read; see etl.rejects.", Counted(s.Rejects, "item"))
 		}
 		for _, warning := range s.Warnings {
-			p.line("Warning: %s", warning)
+			p.Line("Warning: %s", warning)
 		}
-		p.line("%s", describeEnd(s))
+		p.Line("%s", describeEnd(s))
 	})
 }
 
 func describeSource(s pipeline.SourceSummary) string {
-	parts := []string{counted(s.Items, "item")}
+	parts := []string{Counted(s.Items, "item")}
 	if s.Kind == "import" {
 		if s.InvalidLines > 0 {
-			parts = append(parts, counted(s.InvalidLines, "invalid line"))
+			parts = append(parts, Counted(s.InvalidLines, "invalid line"))
 		}
 		return strings.Join(parts, ", ")
 	}
-	parts = append(parts, counted(s.Requests, "request"))
+	parts = append(parts, Counted(s.Requests, "request"))
 	passed := "fresh"
 	if s.Since != nil {
 		passed = "already covered"
@@ -91,12 +92,12 @@ func describeSource(s pipeline.SourceSummary) string {
 	return strings.Join(parts, "; ")
 }
 
-func listProblems(p *page, source string, problems []pipeline.Problem, total int64) {
+func listProblems(p *Page, source string, problems []pipeline.Problem, total int64) {
 	for _, problem := range problems[:min(len(problems), shownProblems)] {
-		p.line("  %s: %s: %s", problem.Type, problem.Target, problem.Reason)
+		p.Line("  %s: %s: %s", problem.Type, problem.Target, problem.Reason)
 	}
 	if more := total - int64(min(len(problems), shownProblems)); more > 0 {
-		p.line("  %s has %s not shown here; `sorsa-etl status` lists short, failed and unavailable targets", source, counted(more, "problem"))
+		p.Line("  %s has %s not shown here; `sorsa-etl status` lists short, failed and unavailable targets", source, Counted(more, "problem"))
 	}
 }
 
@@ -122,7 +123,7 @@ func describeRows(s pipeline.Summary) string {
 	if len(parts) == 0 {
 		return "none new or updated"
 	}
-	return strings.Join(parts, "; ") + "; " + counted(s.NewRows, "new row") + " in all"
+	return strings.Join(parts, "; ") + "; " + Counted(s.NewRows, "new row") + " in all"
 }
 
 var endings = map[pipeline.Status]string{
@@ -132,11 +133,11 @@ var endings = map[pipeline.Status]string{
 func isImport(s pipeline.Summary) bool { return len(s.Sources) > 0 && s.Sources[0].Kind == "import" }
 
 func describeEnd(s pipeline.Summary) string {
-	end := fmt.Sprintf("%s %s", cmp.Or(endings[s.Status], "Stopped after"), span(time.Duration(s.Seconds*float64(time.Second))))
+	end := fmt.Sprintf("%s %s", cmp.Or(endings[s.Status], "Stopped after"), Span(time.Duration(s.Seconds*float64(time.Second))))
 	if isImport(s) {
 		return end + "."
 	}
-	end += fmt.Sprintf(": %s (%s)", counted(s.Requests, "request"), money(s.Dollars))
+	end += fmt.Sprintf(": %s (%s)", Counted(s.Requests, "request"), money(s.Dollars))
 	if s.RemainingRequests != nil {
 		end += ", " + humanize.Comma(*s.RemainingRequests) + " left on the key"
 	}
@@ -150,7 +151,7 @@ func nextStep(s pipeline.Summary) string {
 	}
 	switch {
 	case s.Status == pipeline.Done:
-		return fmt.Sprintf(`sorsa-etl sql "SHOW TABLES" --warehouse %s`, shellWord(relative(s.Warehouse)))
+		return fmt.Sprintf(`sorsa-etl sql "SHOW TABLES" --warehouse %s`, ShellWord(relative(s.Warehouse)))
 	case s.Status == pipeline.Partial && isImport(s):
 		return "mend what is listed above and import it again; no row is loaded twice"
 	case s.Status == pipeline.Partial:
@@ -177,7 +178,8 @@ func relative(path string) string {
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)
 
-func shellWord(s string) string {
+// ShellWord quotes a text for a shell, if it needs that.
+func ShellWord(s string) string {
 	if plainWord.MatchString(s) {
 		return s
 	}

@@ -1,4 +1,5 @@
-package commands
+// Package report words what a command found or did, for a person or for Prometheus.
+package report
 
 import (
 	"fmt"
@@ -8,52 +9,46 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/urfave/cli/v2"
 
 	"sorsa-etl/internal/output"
 )
 
-// page builds a report for a person. Much of its text comes from strangers, so
+// Page builds a report for a person. Much of its text comes from strangers, so
 // none of it can act on a terminal.
-type page struct {
+type Page struct {
 	text    strings.Builder
 	columns *tabwriter.Writer
 }
 
-func render(fill func(*page)) string {
-	p := &page{}
+// Render returns the text that fill writes.
+func Render(fill func(*Page)) string {
+	p := &Page{}
 	p.columns = tabwriter.NewWriter(&p.text, 0, 0, 2, ' ', 0)
 	fill(p)
 	_ = p.columns.Flush()
 	return p.text.String()
 }
 
-// row writes cells that line up with those of the rows next to it.
-func (p *page) row(cells ...string) {
+// Row writes cells that line up with those of the rows next to it.
+func (p *Page) Row(cells ...string) {
 	for i, cell := range cells {
 		cells[i] = output.Clean(cell)
 	}
 	_, _ = io.WriteString(p.columns, strings.TrimRight(strings.Join(cells, "\t"), "\t")+"\n")
 }
 
-func (p *page) line(format string, args ...any) { p.row(fmt.Sprintf(format, args...)) }
+// Line writes one formatted line.
+func (p *Page) Line(format string, args ...any) { p.Row(fmt.Sprintf(format, args...)) }
 
-// print writes a result as JSON if that was asked for, and else for a person.
-func (in *invocation) print(c *cli.Context, value any, format func(*page)) error {
-	if c.Bool(jsonFlag.Name) {
-		return in.printJSON(value)
-	}
-	return writeWrapped(in.Stdout, render(format))
-}
-
-// writeWrapped breaks lines between words on a terminal. Elsewhere they stay
+// WriteWrapped breaks lines between words on a terminal. Elsewhere they stay
 // whole, for grep.
-func writeWrapped(w io.Writer, text string) error {
+func WriteWrapped(w io.Writer, text string) error {
 	_, err := io.WriteString(w, output.Wrap(text, output.Width(w)))
 	return err
 }
 
-func counted(n int64, noun string) string {
+// Counted gives a number with its noun.
+func Counted(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
@@ -62,15 +57,16 @@ func counted(n int64, noun string) string {
 
 func clock(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
 
-func age(t time.Time) string {
+// Age says how long ago a time was.
+func Age(t time.Time) string {
 	if t.IsZero() {
 		return "never"
 	}
-	return span(time.Since(t)) + " ago"
+	return Span(time.Since(t)) + " ago"
 }
 
-// span gives a length of time in its one or two largest units.
-func span(d time.Duration) string {
+// Span gives a length of time in its one or two largest units.
+func Span(d time.Duration) string {
 	switch seconds := int64(d.Round(time.Second).Seconds()); {
 	case seconds < 120:
 		return fmt.Sprintf("%ds", seconds)
