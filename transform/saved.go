@@ -52,7 +52,8 @@ func recognise(d *jx.Decoder) (shape Shape, err error) {
 	refusal := unreadable(`not a Sorsa response, tweet or user: it has no "tweets", "users", "full_text" or "username"`)
 	err = d.Capture(func(d *jx.Decoder) error {
 		return d.ObjBytes(func(d *jx.Decoder, key []byte) error {
-			if shape = shapesByKey[string(key)]; shape != nil {
+			shape = shapesByKey[string(key)]
+			if shape != nil {
 				return errRecognised
 			}
 			if string(key) == "message" {

@@ -52,7 +52,8 @@ func (in *invocation) importFiles(c *cli.Context) (err error) {
 
 func observedAt(text string) (time.Time, error) {
 	now := time.Now()
-	if text = strings.TrimSpace(text); strings.EqualFold(text, "now") {
+	text = strings.TrimSpace(text)
+	if strings.EqualFold(text, "now") {
 		return now.Truncate(time.Second), nil
 	}
 	moment, err := settings.Moment(text)

@@ -108,7 +108,8 @@ type sample struct {
 const paceWindow = 15 * time.Second
 
 func (m *meter) update(p pipeline.Progress) {
-	if m.latest = p; !p.Started {
+	m.latest = p
+	if !p.Started {
 		return
 	}
 	m.samples = append(m.samples, sample{time.Now(), p})

@@ -50,7 +50,8 @@ func (in *invocation) verify(c *cli.Context) error {
 			OK:              !slices.ContainsFunc(findings, func(f repair.Finding) bool { return !f.Harmless }),
 			ComparedParquet: store.FromParquet == nil, Findings: append([]repair.Finding{}, findings...),
 		}
-		if err = in.print(c, v, v.format); err == nil && !v.OK {
+		err = in.print(c, v, v.format)
+		if err == nil && !v.OK {
 			return errUnsound
 		}
 		return err

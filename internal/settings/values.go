@@ -34,7 +34,8 @@ func Duration(text string) (time.Duration, error) {
 		}
 		n, _ := strconv.ParseFloat(part[1], 64)
 		total += n * float64(units[part[2]])
-		if rest = rest[len(part[0]):]; rest == "" {
+		rest = rest[len(part[0]):]
+		if rest == "" {
 			break
 		}
 	}
