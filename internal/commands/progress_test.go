@@ -2,6 +2,7 @@ package commands_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -53,6 +54,18 @@ func oneLogLine(t *testing.T, text string) (line logLine) {
 		t.Fatal(err)
 	}
 	return line
+}
+
+func TestABurstySearchGivesATrueTimeLeftOrNone(t *testing.T) {
+	for seed, bursts := range []int{4, 1, 2} {
+		t.Run(fmt.Sprint(bursts), func(t *testing.T) {
+			t.Parallel()
+			config := sandbox.Realistic()
+			config.Seed = uint64(seed)
+			config.Topics = []sandbox.Topic{{Word: "launch", Tweets: 8000, BurstShare: 0.8, Bursts: bursts}}
+			apptest.Simulate(t, config, func(r *apptest.Rig) { trueEstimates(r, "pull", "search", "launch", "--rate", "4") })
+		})
+	}
 }
 
 func TestSteadyWorkGivesATimeLeft(t *testing.T) {
