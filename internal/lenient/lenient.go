@@ -83,7 +83,7 @@ func Bool(d *jx.Decoder) (b, ok bool, err error) {
 // Time reads a time in any form that the API uses; the zero time means none.
 func Time(d *jx.Decoder) (time.Time, error) {
 	text, ok, err := scalar(d)
-	if !ok {
+	if !ok || len(text) == 0 {
 		return time.Time{}, err
 	}
 	return parseTime(string(text)), nil
@@ -93,6 +93,9 @@ var layouts = []string{
 	// A literal offset spares the look-up of a zone for the usual form.
 	"Mon Jan 02 15:04:05 +0000 2006",
 	time.RFC3339, time.RubyDate, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateOnly,
+	// Scripts that saved a response may have written its times again.
+	"2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07",
+	"2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 -0700 MST", "2006-01-02 15:04:05 UTC", "Mon, 02 Jan 2006 15:04:05 GMT",
 }
 
 func parseTime(text string) time.Time {
