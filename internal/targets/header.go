@@ -66,11 +66,38 @@ func (req request) canBeHeader(head []row, at, column int) bool {
 	if at+1 < len(head) && r.filled() > 1 && head[at+1].cell(column) == r.cell(column) && !slices.Equal(head[at+1].cells, r.cells) {
 		return false
 	}
+	if r.filled() > 1 && req.knownNames(r.cells) == 1 && req.isValueInColumn(head, at, column) {
+		return false
+	}
 	above := count(head[:at], func(title row) bool { return req.couldBeData(title, r, column) })
 	if req.typ == Query {
 		return above == 0 && 2*count(head[at:], func(below row) bool { return len(below.cells) >= len(r.cells) }) > len(head[at:])
 	}
 	return above <= 1 && !slices.ContainsFunc(head[:at], func(title row) bool { return req.form(title.cell(column)) == formEvident })
+}
+
+func (req request) knownNames(cells []string) (n int) {
+	for _, cell := range cells {
+		if nameOf(req.typ, cell) != unknownName {
+			n++
+		}
+	}
+	return n
+}
+
+// isValueInColumn reports whether a word such as "twitter" or "user" is evidently data: it comes again
+// further down, or the line above is a header with another delimiter.
+func (req request) isValueInColumn(head []row, at, column int) bool {
+	r := head[at]
+	if at > 0 && len(head[at-1].cells) == 1 {
+		names := strings.FieldsFunc(head[at-1].cell(0), func(c rune) bool { return strings.ContainsRune("\t;|,", c) })
+		if len(names) == len(r.cells) && req.knownNames(names) == len(names) {
+			return true
+		}
+	}
+	return req.typ != Query && slices.ContainsFunc(head[at+1:], func(below row) bool {
+		return below.cell(column) == r.cell(column) && strings.TrimPrefix(strings.Join(below.cells, ","), "\ufeff") != strings.Join(r.cells, ",")
+	})
 }
 
 // couldBeData reports whether a row above the header is as full as the header, with a target in the column.

@@ -36,8 +36,20 @@ func TestAHeaderMayHaveAnotherDelimiter(t *testing.T) {
 		{"first column", Tweet, "", "Export\n\ntweet_id,label\n55\tcalm\n66\tchoppy\n", "55|66"},
 		{"a title is no header", Account, "", "Accounts today\nname\thandle\nA\tada\n", "@ada"},
 		{"tabs over semicolons", Query, "", "query\tadded\nkiwi, ripe;2026-07-28\n", "kiwi, ripe"},
+		{"a value that could be a header", Account, "", "handle,type\nada\tuser\nbob\tbrand\n", "@ada|@bob"},
 		{"commas over spaces", Account, "", "handle,n\nada    1\nbob    2\n", "@ada|@bob"},
 	})
+}
+
+func TestAValueThatRecursIsNoHeader(t *testing.T) {
+	const list = "ada,twitter\nbob,instagram\ncy,twitter\n"
+	expectLists(t, []listCase{
+		{"by position", Account, "1", list, "@ada|@bob|@cy"},
+		{"joined files", Account, "", "who,twitter\nA,ada\nwho,twitter\nB,bob\n", "@ada|@bob"},
+	})
+	if got, err := (listCase{"", Account, "", list, ""}).read(); err == nil || !strings.Contains(err.Error(), "--column") {
+		t.Errorf("got %q, %v; want to be asked for the column", got, err)
+	}
 }
 
 func TestColumnsMayBeAlignedBySpaces(t *testing.T) {
