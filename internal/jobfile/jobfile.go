@@ -13,6 +13,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"sorsa-etl/internal/settings"
+	"sorsa-etl/internal/targets"
 	"sorsa-etl/pipeline/plan"
 )
 
@@ -94,7 +95,9 @@ func (r *reader) readSources(entry *ast.MappingValueNode) error {
 }
 
 func (r *reader) readSource(node ast.Node) (s plan.Source, err error) {
+	values := make(map[string]ast.Node)
 	err = r.eachEntry(node, func(key string, entry *ast.MappingValueNode) (err error) {
+		values[key] = entry.Value
 		switch key {
 		case "kind":
 			s.Kind, err = r.readKind(entry)
@@ -112,6 +115,13 @@ func (r *reader) readSource(node ast.Node) (s plan.Source, err error) {
 		return s, r.errorAt(node, "this source has no kind; `sorsa-etl pull --help` lists them")
 	case s.Name == "":
 		s.Name = s.Kind.Name
+	}
+	queries := r.items(values["query"])
+	if s.Kind.Takes == targets.Query {
+		queries = append(queries, r.items(values["targets"])...)
+	}
+	if err := r.refuseLostHashtags(queries); err != nil {
+		return s, err
 	}
 	s.Place = fmt.Sprintf("%s:%d", r.path, node.GetToken().Position.Line)
 	if slices.ContainsFunc(r.job.Sources, func(other plan.Source) bool { return other.Name == s.Name }) {
@@ -132,19 +142,15 @@ func (r *reader) readKind(entry *ast.MappingValueNode) (*plan.Kind, error) {
 	return kind, nil
 }
 
-func (r *reader) readTargets(entry *ast.MappingValueNode) (targets []string, err error) {
-	nodes := []ast.Node{entry.Value}
-	if list, ok := r.plain(entry.Value).(*ast.SequenceNode); ok {
-		nodes = list.Values
-	}
-	for _, node := range nodes {
+func (r *reader) readTargets(entry *ast.MappingValueNode) (texts []string, err error) {
+	for _, node := range r.items(entry.Value) {
 		target, err := r.scalar(node, "a target")
 		if err != nil {
 			return nil, err
 		}
-		targets = append(targets, target)
+		texts = append(texts, target)
 	}
-	return targets, nil
+	return texts, nil
 }
 
 // set applies one entry. valid holds the keys that its place allows.

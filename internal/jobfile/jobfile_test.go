@@ -81,6 +81,25 @@ func TestTargetsStayAsTyped(t *testing.T) {
 	}
 }
 
+func TestAHashtagInAQueryIsNoComment(t *testing.T) {
+	for _, source := range []string{
+		"kind: search\n  targets: kiwi #harvest", "kind: search\n  targets: 2026 #harvest OR fig", "targets:\n  - kiwi #harvest\n  kind: user-search",
+		"kind: community-search\n  query: kiwi #harvest",
+	} {
+		if _, err := Parse("j.yaml", []byte("sources:\n- "+source)); err == nil || !strings.HasPrefix(err.Error(), "j.yaml:3:") || !strings.Contains(err.Error(), "#harvest") {
+			t.Errorf("%q: got %v", source, err)
+		}
+	}
+	for _, source := range []string{
+		"kind: search\n  targets: kiwi # ripe", "kind: search\n  targets: 'kiwi' #ripe", "kind: search\n  targets: [kiwi] #ripe",
+		"kind: search\n  targets:\n  - kiwi\n  #ripe", "kind: users\n  targets: kiwi #ripe",
+	} {
+		if got := mustParse(t, "sources:\n- "+source).Sources[0].Targets; !slices.Equal(got, []string{"kiwi"}) {
+			t.Errorf("%q: got %q", source, got)
+		}
+	}
+}
+
 func TestUnquotedTimes(t *testing.T) {
 	for text, want := range map[string]string{
 		"2026-06-01": "2026-06-01T00:00:00Z", "2026-06-01 09:30": "2026-06-01T09:30:00Z",

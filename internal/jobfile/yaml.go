@@ -12,6 +12,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -133,6 +134,36 @@ func (r *reader) entries(node ast.Node, hops int) (entries []*ast.MappingValueNo
 		own = slices.Delete(own, i, i+1)
 	}
 	return append(entries, own...), err
+}
+
+// items returns the values of a list, or a lone value, or nothing for nil.
+func (r *reader) items(node ast.Node) []ast.Node {
+	switch n := r.plain(node).(type) {
+	case nil:
+		return nil
+	case *ast.SequenceNode:
+		return n.Values
+	default:
+		return []ast.Node{node}
+	}
+}
+
+var hashtag = regexp.MustCompile(`^[\pL\pN_]+`)
+
+// refuseLostHashtags finds a query such as `kiwi #harvest`, of which YAML keeps only the start.
+func (r *reader) refuseLostHashtags(queries []ast.Node) error {
+	for _, node := range queries {
+		value := r.plain(node).GetToken()
+		comment := value.Next
+		isBare := value.Indicator == token.NotIndicator
+		if !isBare || comment == nil || comment.Type != token.CommentType || comment.Position.Line != value.Position.Line {
+			continue
+		}
+		if tag := hashtag.FindString(comment.Value); tag != "" {
+			return r.errorAt(node, "#%.40s would be dropped as a comment; put the query in quotes, or a space after the # of a comment", tag)
+		}
+	}
+	return nil
 }
 
 // scalar returns a value as it was typed, whatever type YAML would give it.
