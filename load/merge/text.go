@@ -1,6 +1,8 @@
 package merge
 
 import (
+	"slices"
+
 	"sorsa-etl/schemas"
 	"sorsa-etl/transform/tweettext"
 )
@@ -12,6 +14,10 @@ var (
 	withText = []int{
 		tweetText, schemas.Tweets.Index("lang"), schemas.Tweets.Index("hashtags"), schemas.Tweets.Index("cashtags"),
 		schemas.Tweets.Index("mentions"), schemas.Tweets.Index("urls"),
+	}
+	tweetCounts = []int{
+		schemas.Tweets.Index("reply_count"), schemas.Tweets.Index("retweet_count"), schemas.Tweets.Index("likes_count"),
+		schemas.Tweets.Index("quote_count"), schemas.Tweets.Index("bookmark_count"), schemas.Tweets.Index("view_count"),
 	}
 )
 
@@ -36,9 +42,21 @@ func settleText(current, seen schemas.Row, restoring bool) {
 		for _, i := range withText {
 			seen[i] = current[i]
 		}
+		dropEmptyCounts(seen)
 	}
 	if seen[tweetMedia].Known && hasMedia(current) && (worse || !hasMedia(seen)) {
 		seen[tweetMedia] = current[tweetMedia]
+	}
+}
+
+// dropEmptyCounts is for a copy that lacks the tweet's text. With nothing but zeros it
+// stands in for the tweet, whatever its words and language.
+func dropEmptyCounts(tweet schemas.Row) {
+	if slices.ContainsFunc(tweetCounts, func(i int) bool { return tweet[i].Int != 0 }) {
+		return
+	}
+	for _, i := range tweetCounts {
+		tweet[i] = schemas.Cell{}
 	}
 }
 
