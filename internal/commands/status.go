@@ -19,7 +19,8 @@ import (
 func (in *invocation) statusCommand() *cli.Command {
 	return &cli.Command{
 		Name: "status", Usage: "show coverage, unfinished work, spend and the last runs",
-		Description: "A source's lag is the time since a run last left none of its targets undone.\nOne that has left its job is retired, and has no lag.",
+		Description: "A source's lag is the time since a run last left none of its targets undone.\nOne that has left its job is retired, and has no lag.\n" +
+			"If the warehouse has a job, --max-lag judges a pull only when --only names it.",
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "max-lag", Usage: "exit 1 if a source's lag is more than `D`"},
 			&cli.StringSliceFlag{Name: "only", Usage: "show and judge only the source `NAME`; may be repeated"},
@@ -50,8 +51,21 @@ func (in *invocation) status(c *cli.Context) (err error) {
 		if err := in.print(c, status, func(p *report.Page) { report.Status(p, status) }); err != nil {
 			return err
 		}
-		return checkLag(status.Sources, maxLag)
+		if c.IsSet("only") {
+			return checkLag(status.Sources, maxLag)
+		}
+		return checkLag(scheduled(status.Sources), maxLag)
 	})
+}
+
+// scheduled returns the sources that are meant to be kept up: those of jobs, or
+// all of them in a warehouse that only pulls feed.
+func scheduled(sources []state.SourceStatus) []state.SourceStatus {
+	ofJobs := slices.DeleteFunc(slices.Clone(sources), func(s state.SourceStatus) bool { return s.Job == nil })
+	if len(ofJobs) == 0 {
+		return sources
+	}
+	return ofJobs
 }
 
 func checkLag(sources []state.SourceStatus, maxLag time.Duration) error {

@@ -40,6 +40,8 @@ type SourceStatus struct {
 	CompleteAt  *time.Time `json:"complete_at"`
 	// LagSeconds is the time since a run last left nothing undone, or else since the first run.
 	LagSeconds int64 `json:"lag_seconds"`
+	// Job is the file of the source's job, or nil for a pull.
+	Job *string `json:"job"`
 	// RetiredAt is set for a source that has left its job. It has no lag.
 	RetiredAt *time.Time `json:"retired_at"`
 	// Wanted spans the ranges of a feed's targets; Gaps is where any of them lacks coverage.
@@ -143,7 +145,7 @@ func ReadLags(ctx context.Context, store Store, now time.Time) ([]Lag, error) {
 
 func (status *Status) readSources(s *duck.Session, now time.Time) error {
 	err := readInto(s, &status.Sources, `SELECT source AS name, kind, targets, targets_left, last_run_at, complete_at,
-		retired_at, `+lagSQL+` FROM etl.sources ORDER BY source, kind`, now)
+		job, retired_at, `+lagSQL+` FROM etl.sources ORDER BY source, kind`, now)
 	for i := range status.Sources {
 		err = cmp.Or(err, status.Sources[i].readGaps(s, now))
 	}
