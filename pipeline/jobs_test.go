@@ -103,6 +103,36 @@ func TestAJobIsKnownAfterItsFileHasMoved(t *testing.T) {
 	})
 }
 
+func TestAJobDropsOneThatIsGoneFromItsFolder(t *testing.T) {
+	inWorld(t, evenPages, func(r *apptest.Rig) {
+		old := writeJob(r, "old.yaml", "month: 5", "before")
+		r.Must(pipeline.Done, "run", old)
+		succeed(r, os.Remove(old))
+		wantText(r, wantPause(r, pipeline.ReasonBudget, 4, manyTargets(r, 100)...).Message, "if its file is gone")
+
+		warnings := r.Collect(pipeline.Done, "run", writeJob(r, "new.yaml", "month: 500", "after")).Warnings
+		wantText(r, strings.Join(warnings, "\n"), old)
+		wantBudgets(r, 0, 500)
+		wantRetired(r, "before")
+		r.Must(pipeline.Done, manyTargets(r, 100)...)
+	})
+}
+
+func TestAJobOfAnotherMachineKeepsItsBudget(t *testing.T) {
+	inWorld(t, evenPages, func(r *apptest.Rig) {
+		theirs := writeJob(r, "theirs.yaml", "month: 5", "theirs")
+		r.Must(pipeline.Done, "run", theirs)
+		succeed(r, os.Remove(theirs))
+		changeFile(r, "UPDATE etl.jobs SET host = 'another-' || host")
+		r.Must(pipeline.Done, "run", writeJob(r, "ours.yaml", "month: 500", "ours"))
+		wantBudgets(r, 0, 5)
+		wantRetired(r)
+
+		r.Must(pipeline.Done, "run", writeJob(r, "ours.yaml", "month: 500", "ours", "theirs"))
+		wantBudgets(r, 0, 500)
+	})
+}
+
 func TestOnlyStillHoldsBackTheFeedsPart(t *testing.T) {
 	inWorld(t, withBigAccount(12_000), func(r *apptest.Rig) {
 		job := r.Write("job.yaml", `budget: {day: 40}
@@ -134,7 +164,7 @@ func TestASourceThatLeavesItsJobIsRetired(t *testing.T) {
 		time.Sleep(oneDay)
 		r.Must(pipeline.Done, "run", job("new"))
 		wantRetired(r, "old")
-		wantText(r, r.Must(pipeline.Failed, "status", "--max-lag", "3h").Err, "behind: other (24h00m), users (24h00m)")
+		wantText(r, r.Must(pipeline.Failed, "status", "--max-lag", "3h").Err, "behind: other (24h00m)")
 		others()
 		wantText(r, r.Must(pipeline.Done, "status", "--max-lag", "3h").Stdout, "old (search): retired")
 		r.WantIDs(tweetsOfSource("old"), tweets)
@@ -144,6 +174,17 @@ func TestASourceThatLeavesItsJobIsRetired(t *testing.T) {
 		r.Must(pipeline.Done, "pull", "search", "ducklake", "--name", "new")
 		r.Must(pipeline.Done, "run", job("old"))
 		wantRetired(r)
+	})
+}
+
+func TestMaxLagLeavesOutPullsOnceThereIsAJob(t *testing.T) {
+	inWorld(t, sandbox.Config{}, func(r *apptest.Rig) {
+		r.Must(pipeline.Done, "pull", "users", "duckdb")
+		time.Sleep(oneDay)
+		wantText(r, r.Must(pipeline.Failed, "status", "--max-lag", "3h").Err, "behind: users")
+		r.Must(pipeline.Done, "run", writeJob(r, "job.yaml", "run: 9", "hot"))
+		r.Must(pipeline.Done, "status", "--max-lag", "3h")
+		wantText(r, r.Must(pipeline.Failed, "status", "--max-lag", "3h", "--only", "users", "--only", "hot").Err, "behind: users")
 	})
 }
 

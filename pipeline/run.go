@@ -115,6 +115,9 @@ func (r *run) prepare() error {
 	for _, s := range r.sources {
 		running[s.SourceKey()] = s.SinceAge()
 	}
+	for _, job := range roster.Dropped {
+		r.notes.warn("the job %s no longer exists, so its budgets are dropped and its sources retired", job.File)
+	}
 	return r.warehouse.Write(roster.Update(running, r.now))
 }
 

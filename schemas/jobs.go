@@ -12,6 +12,7 @@ const UnknownJob = "(unknown)"
 var Jobs = declare(Table{Name: "etl.jobs", Comment: "One row for each job file that runs on the warehouse, as it was at its last run.", KeyLen: 1},
 	own("file", text, "Its absolute path."),
 	own("relative_file", text, "Its path from the warehouse's folder."),
+	own("host", text, "The name of the machine that it ran on."),
 	own("day_budget", bigint, "Its budget.day, which binds every run."),
 	own("month_budget", bigint, "Its budget.month, which binds every run."))
 

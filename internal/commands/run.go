@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,6 +39,8 @@ func (in *invocation) run(c *cli.Context) error {
 		return err
 	}
 	job.Declare(path)
+	// A machine with no name drops no other job.
+	job.File.Host, _ = os.Hostname()
 	if job.Sources, err = only(job.Sources, func(s plan.Source) string { return s.Name }, c.StringSlice("only")); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 // Job is a job file as it was at its last run.
 type Job struct {
 	File, RelativeFile     string
+	Host                   string
 	DayBudget, MonthBudget *int64
 }
 
@@ -31,10 +33,12 @@ func (s Source) key() SourceKey { return SourceKey{Source: s.Source, Kind: s.Kin
 type Roster struct {
 	// Others are the jobs besides the command's own.
 	Others []Job
+	// Dropped are the jobs that the command's own finds to have been deleted.
+	Dropped []Job
 
 	job      Job
 	declared []SourceKey
-	// earlier holds the records that the command's own job has left.
+	// earlier holds the records that the command's job replaces: its own, and the dropped.
 	earlier []Job
 	sources []Source
 }
@@ -45,9 +49,12 @@ func ReadRoster(ctx context.Context, store Store, job Job, declared []SourceKey)
 	sources, sourcesErr := query[Source](ctx, store, records[Source]())
 	r := &Roster{job: job, declared: declared, sources: sources}
 	for _, stored := range jobs {
-		if r.isOwn(stored) {
+		switch {
+		case r.isOwn(stored):
 			r.earlier = append(r.earlier, stored)
-		} else {
+		case r.isDeleted(stored):
+			r.earlier, r.Dropped = append(r.earlier, stored), append(r.Dropped, stored)
+		default:
 			r.Others = append(r.Others, stored)
 		}
 	}
@@ -69,6 +76,16 @@ func (r *Roster) isOwn(stored Job) bool {
 	}
 	own, ownErr := os.Stat(r.job.File)
 	return err == nil && ownErr == nil && os.SameFile(old, own)
+}
+
+// isDeleted trusts a missing file only beside the command's own job, on the machine
+// that ran it. Any other may be on a disk that this process cannot see.
+func (r *Roster) isDeleted(stored Job) bool {
+	if r.job.Host == "" || stored.Host != r.job.Host || filepath.Dir(stored.File) != filepath.Dir(r.job.File) {
+		return false
+	}
+	_, err := os.Lstat(stored.File)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // Update returns the work that stores the command's job, retires the sources that

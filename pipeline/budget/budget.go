@@ -5,6 +5,7 @@ package budget
 import (
 	"context"
 	"fmt"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -151,6 +152,9 @@ func (a allowance) pause() *client.Pause {
 	detail := fmt.Sprintf("the budget for the %s is spent (%s requests)", a.name, humanize.Comma(a.limit))
 	if a.job != "" {
 		detail += "; the job " + a.job + " sets it for the whole warehouse, so change it there and run that job"
+		if _, err := os.Stat(a.job); err != nil {
+			detail += "; if its file is gone, drop it by running a job that has one of its sources, or any job in its folder on its machine"
+		}
 	}
 	return &client.Pause{Reason: Reason, RetryAt: a.renews, Detail: detail}
 }
