@@ -67,6 +67,16 @@ func TestARealWarehouseRefusesTheSandbox(t *testing.T) {
 	})
 }
 
+func TestAWarehouseOfRealImportsRefusesTheSandbox(t *testing.T) {
+	inWorld(t, sandbox.Config{}, func(r *apptest.Rig) {
+		r.Must(pipeline.Done, "import", r.Write("saved.json", `{"id":"7","username":"seven","profile_image_url":"https://pbs.twimg.com/profile_images/1/a.jpg"}`))
+		wantRefusal(r, realRows, "pull", "users", "demo_a")
+		wantRefusal(r, realRows, "pull", "users", "demo_a", "--dry-run")
+		passForReal(r)
+		r.Must(pipeline.Done, "pull", "users", "demo_a")
+	})
+}
+
 func withoutUsage(r *apptest.Rig, api http.Handler) {
 	r.Handler = http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if strings.HasSuffix(request.URL.Path, "/key-usage-info") {

@@ -142,10 +142,19 @@ type Origin struct{ Server, Host string }
 
 func (Origin) table() *schemas.Table { return schemas.Origin }
 
-// ReadOrigin returns the zero Origin if nothing has been collected.
+// ReadOrigin returns the zero Origin if nothing has been collected, and nothing real imported.
 func ReadOrigin(ctx context.Context, store Store) (Origin, error) {
-	return queryOne[Origin](ctx, store, records[Origin]())
+	origin, err := queryOne[Origin](ctx, store, records[Origin]())
+	if err != nil || origin.Server != "" {
+		return origin, err
+	}
+	return queryOne[Origin](ctx, store, importedOriginSQL)
 }
+
+// An import has no server to ask. Every real profile has a picture, and invented
+// ones have theirs under a domain that is reserved for examples.
+const importedOriginSQL = `SELECT 'real' AS server FROM users
+	WHERE profile_image_url LIKE 'http%' AND NOT regexp_matches(profile_image_url, '^https?://([^/]*\.)?example(\.com|\.net|\.org)?/') LIMIT 1`
 
 // SourceNames returns every name that source_tweets could show.
 func SourceNames(ctx context.Context, store Store) ([]string, error) {
