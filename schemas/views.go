@@ -20,8 +20,8 @@ var Views = []View{
 SELECT s.source, t.* EXCLUDE (_part)
 FROM (
     SELECT DISTINCT source, tweet_id
-    FROM etl.targets JOIN tweet_sources USING (kind, target) JOIN tweets t ON t.id = tweet_id
-    LEFT JOIN etl.wanted w USING (source, kind, target)
+    FROM etl.targets LEFT JOIN etl.wanted w USING (source, kind, target)
+    JOIN tweet_sources USING (kind, target) JOIN tweets t ON t.id = tweet_id
     WHERE kind NOT IN (SELECT kind FROM etl.wanted) OR t.created_at IS NULL OR t.created_at >= w.since AND t.created_at < w.until
 ) s
 JOIN tweets t ON t.id = s.tweet_id`},
