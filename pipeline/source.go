@@ -305,9 +305,6 @@ func (s *source) saveResult(sum SourceSummary) error {
 	if err != nil {
 		return err
 	}
-	if record.Source == "" {
-		record = state.Source{Source: s.Name, Kind: s.Kind.Name, FirstRunAt: s.Now}
-	}
 	record.LastRunAt, record.Targets, record.TargetsLeft = s.Now, sum.Targets, sum.Left+sum.Failed+sum.Cut
 	if s.stopped == nil && sum.Status != Paused && sum.Failed == 0 {
 		record.CompleteAt = cmp.Or(s.PausedSince, s.Now)
