@@ -62,7 +62,7 @@ func (f feeds) anchor(target string, w plan.Window) state.Anchor {
 func (f feeds) want(t *plan.Target) []schemas.Change {
 	w := f.Window(t)
 	f.tally.want(f.Policy, w)
-	f.tally.settled(f.Policy, w, f.Now.Add(-f.SettleTime()).Unix())
+	f.tally.settled(f.Policy, t, f.Now.Add(-f.SettleTime(t)).Unix())
 	changes := []schemas.Change{state.Put(state.SourceTarget{Source: f.Name, Key: f.Key(t), Listed: true, NoReplies: f.NoReplies, Since: w.Since, Until: w.Until})}
 	changes = append(changes, state.Put(state.Wanting(f.Name, f.Key(t), f.Wanted(t))))
 	if w.Age > 0 && t.ByHandle {
@@ -86,7 +86,7 @@ func (f feeds) walk(w *walk) (plan.Outcome, error) {
 	}
 	if !f.Probe {
 		// The server's clock may be behind ours.
-		f.tally.settled(f.Policy, f.Window(t), feed.Settled)
+		f.tally.settled(f.Policy, t, feed.Settled)
 	}
 
 	fetch := state.Fetch{Key: w.key, FetchedAt: f.Now, ItemCount: f.Kind.CountIn(feed.Account), TimelineFloor: interval.TimeOrZero(feed.Floor)}

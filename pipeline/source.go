@@ -286,7 +286,7 @@ func (s *source) result() (SourceSummary, error) {
 	case err != nil:
 	case !s.tally.settlesAt.IsZero():
 		err = &client.Pause{Reason: ReasonUnsettled, RetryAt: s.tally.settlesAt, Detail: fmt.Sprintf(
-			"until is less than %s ago, and tweets are indexed late; what is there so far is loaded", s.SettleTime())}
+			"until is less than %s ago, and more tweets may yet be found; what is there so far is loaded", s.tally.settle)}
 	case sum.Failed > 0 || sum.InvalidLines > 0:
 		err = ErrPartial
 	case sum.Targets > 0 && sum.Unavailable == sum.Targets:

@@ -29,8 +29,9 @@ type tally struct {
 	started, ended bool
 	// walking holds how far along each walk in progress is.
 	walking map[*plan.Target]func() float64
-	// settlesAt is when the latest until that has not settled will have.
+	// settlesAt is when the latest until that has not settled will have, and settle is how long its feed takes.
 	settlesAt time.Time
+	settle    time.Duration
 }
 
 func newTally(name, kind string) *tally {
@@ -132,11 +133,12 @@ func (t *tally) want(p plan.Policy, w plan.Window) {
 }
 
 // settled compares a feed's until with the time that has settled, and notes when it will have.
-func (t *tally) settled(p plan.Policy, w plan.Window, settled int64) {
+func (t *tally) settled(p plan.Policy, target *plan.Target, settled int64) {
+	w := p.Window(target)
 	t.update(func(*SourceSummary) {
 		at := p.Now.Truncate(time.Second).Add(w.Until.Sub(time.Unix(settled, 0)))
 		if w.Until.Unix() > settled && at.After(t.settlesAt) {
-			t.settlesAt = at
+			t.settlesAt, t.settle = at, p.SettleTime(target)
 		}
 	})
 }

@@ -97,7 +97,7 @@ var Source = []Setting[source]{
 		Set: into(Moment, func(s *source) *plan.Moment { return &s.Since }), For: (*plan.Kind).IsFeed},
 	{Flag: "until", Key: "until", Usage: "feeds: stop before `T`", Default: "now",
 		Set: into(until, func(s *source) *plan.Moment { return &s.Until }), For: (*plan.Kind).IsFeed},
-	{Flag: "settle", Key: "settle", Usage: "feeds: read the newest `D` again in every run", Default: "10m",
+	{Flag: "settle", Key: "settle", Usage: "feeds: read the newest `D` again in every run", Default: "10m, or 48h with min_faves: and the like",
 		Set: into(optional(Duration), func(s *source) **time.Duration { return &s.Settle }), For: (*plan.Kind).IsFeed},
 	{Flag: "refresh", Key: "refresh", Usage: "other kinds: fetch again what is `D` old; 0 always, never once only", Default: "by kind",
 		Set: into(optional(refresh), func(s *source) **time.Duration { return &s.Refresh }), For: func(k *plan.Kind) bool { return !k.IsFeed() }},

@@ -144,7 +144,7 @@ func (p Policy) mayBeQuiet(t *Target) bool {
 		return false
 	}
 	gaps := p.Feed(t).Gaps()
-	return len(gaps) == 1 && gaps[0].Since >= t.Fetch.FetchedAt.Add(-p.SettleTime()).Unix()
+	return len(gaps) == 1 && gaps[0].Since >= t.Fetch.FetchedAt.Add(-p.SettleTime(t)).Unix()
 }
 
 // NeedsLookup reports whether a due target's profile or tweet must be looked up first.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"sorsa-etl/extract/query"
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/budget"
 )
@@ -121,10 +122,21 @@ func (s *Source) RefetchKey() state.Refetch {
 const (
 	DefaultSince  = week
 	DefaultSettle = 10 * time.Minute
+	// engagementSettle is for a query that a tweet matches only once others have liked, retweeted or answered it.
+	engagementSettle = 2 * day
 )
 
 // SettleTime is how long the newest stretch of a feed is read again.
-func (s *Source) SettleTime() time.Duration { return *cmp.Or(s.Settle, new(DefaultSettle)) }
+func (s *Source) SettleTime(t *Target) time.Duration {
+	switch {
+	case s.Settle != nil:
+		return *s.Settle
+	case query.NeedsEngagement(t.Text):
+		return engagementSettle
+	default:
+		return DefaultSettle
+	}
+}
 
 func (s *Source) refresh() time.Duration { return *cmp.Or(s.Refresh, &s.Kind.Refresh) }
 

@@ -30,10 +30,10 @@ func (p Policy) Feed(t *Target) *extract.Feed {
 		f.Handle = t.Given[1:]
 	}
 	if !p.PausedSince.IsZero() && p.Window(t).Until.IsZero() {
-		f.Enough = p.PausedSince.Add(-p.SettleTime()).Unix()
+		f.Enough = p.PausedSince.Add(-p.SettleTime(t)).Unix()
 	}
 	if sameCount(t.Fetch.ItemCount, new(int64)) && p.Now.Sub(t.Fetch.FetchedAt) < emptyFor {
-		f.EmptyUntil = t.Fetch.FetchedAt.Add(-p.SettleTime()).Unix()
+		f.EmptyUntil = t.Fetch.FetchedAt.Add(-p.SettleTime(t)).Unix()
 	}
 	if c := t.TweetCount; c != nil {
 		f.Count = &extract.TweetCount{Tweets: c.Tweets, Since: c.Since.Unix(), At: c.CountedAt.Unix(), Exact: c.Exact}
@@ -44,7 +44,7 @@ func (p Policy) Feed(t *Target) *extract.Feed {
 func (p Policy) feedOver(t *Target, wanted interval.Range) *extract.Feed {
 	f := &extract.Feed{
 		Target: t.Target, Wanted: wanted, Covered: map[extract.Part]interval.Set{extract.Whole: t.Covered()}, Saved: extract.Position(t.Position),
-		Settled: p.Now.Add(-p.SettleTime()).Unix(), Settle: int64(p.SettleTime().Seconds()), Now: p.Now.Unix() + 1,
+		Settled: p.Now.Add(-p.SettleTime(t)).Unix(), Settle: int64(p.SettleTime(t).Seconds()), Now: p.Now.Unix() + 1,
 	}
 	for _, half := range []extract.Part{extract.Posts, extract.Replies} {
 		f.Covered[half] = t.Halves[string(half)].With(t.ReadInRun[half])
@@ -84,7 +84,7 @@ func (p Policy) List(t *Target) extract.List {
 func (p Policy) Rest(t *Target, tweet state.Tweet, walkedAt time.Time) *extract.Feed {
 	f := p.feedOver(t, interval.Range{Since: max(1, tweet.CreatedAt.Unix()), Until: p.Now.Unix() + 1})
 	if walkedAt.Before(p.Now) {
-		f.Enough = walkedAt.Add(-p.SettleTime()).Unix()
+		f.Enough = walkedAt.Add(-p.SettleTime(t)).Unix()
 	}
 	return f
 }
