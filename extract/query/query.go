@@ -38,8 +38,10 @@ var (
 	token      = regexp.MustCompile(facePattern + `|-?\(|\)|(?:"[^"]*"|[^\s()"])+`)
 	endsInFace = regexp.MustCompile(`(^|[ (])` + facePattern + `$`)
 	// clock and zone match more than a bound can hold, so that a time that cannot be read is refused and not searched for.
-	clock = regexp.MustCompile(`^\d\d?([:.h]\d\d|(?i:[ap]m)$)`)
-	zone  = regexp.MustCompile(`^((?i:[ap]m|utc|gmt)([-+][\d:]+)?|Z|[A-Z]{1,2}[SDE]T|[-+]\d\d:?\d\d|[A-Z][a-z]+/[A-Z]\w+)$`)
+	clock = regexp.MustCompile(`^(?i:(at )?\d\d?([:.h]\d\d| ?([ap]\.?m\.?|h|o['’]clock|utc|gmt)( |$))|at (\d\d?|noon|midnight)( |$))`)
+	zone  = regexp.MustCompile(`^((?i:[ap]\.?m\.?|utc|gmt)([-+][\d:]+)?|Z|[A-Z]{1,2}[SDE]T|[-+]\d\d?(:?\d\d)?|[A-Z][a-z]+/[A-Z]\w+)$`)
+	// endsInClock matches a bound that has its time of day, and no zone yet.
+	endsInClock = regexp.MustCompile(`[T_ ]\d\d?(:\d\d)+"?$`)
 )
 
 var straightQuotes = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`)
@@ -79,19 +81,33 @@ func Parse(typed string) (Query, error) {
 
 // withTimesJoined makes one token of a bound and the time of day that was typed after it.
 func withTimesJoined(tokens []string) (joined []string) {
-	var continues *regexp.Regexp
-	for _, t := range tokens {
-		if continues != nil && continues.MatchString(t) {
-			joined[len(joined)-1] += " " + t
-			continues = zone
-			continue
-		}
-		joined, continues = append(joined, t), nil
+	for len(tokens) > 0 {
+		t, rest := tokens[0], tokens[1:]
 		if name, value, _ := strings.Cut(strings.ToLower(t), ":"); (name == "since" || name == "until") && value != "" {
-			continues = clock
+			n := timeLength(t, rest)
+			words := rest[:n]
+			if n > 0 && strings.EqualFold(words[0], "at") {
+				words = words[1:]
+			}
+			t, rest = strings.Join(append([]string{t}, words...), " "), rest[n:]
 		}
+		joined, tokens = append(joined, t), rest
 	}
 	return joined
+}
+
+// timeLength returns how many of the tokens after a bound belong to its time of day and zone.
+func timeLength(bound string, after []string) (n int) {
+	const longestClock = 3 // at 10 pm
+	if found := clock.FindString(strings.Join(after[:min(len(after), longestClock)], " ")); found != "" {
+		n = len(strings.Fields(found))
+	} else if !endsInClock.MatchString(bound) {
+		return 0
+	}
+	for n < len(after) && zone.MatchString(after[n]) {
+		n++
+	}
+	return n
 }
 
 func nesting(token string) int {

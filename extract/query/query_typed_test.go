@@ -37,3 +37,22 @@ func TestAFaceIsATermAndNoBracket(t *testing.T) {
 		}
 	}
 }
+
+func TestNoPartOfATimeIsSearchedFor(t *testing.T) {
+	want := query.Query{Text: "kiwi", Since: time.Date(2026, 12, 28, 20, 0, 0, 0, time.UTC)}
+	for _, clock := range []string{" 22:00 +02", " 22:00:00 +02", " 22:00+02", " 22:00 +0200", " 15:00 -05", "T22:00 +02:00", " at 20:00", " AT 22:00 +02"} {
+		if got, err := query.Parse("kiwi since:2026-12-28" + clock); err != nil || got != want {
+			t.Errorf("%q: got %+v and %v", clock, got, err)
+		}
+	}
+	for _, clock := range []string{" 10 pm", " 10 P.M.", " 10p.m.", " 22h", " 22 h", " 22 UTC", " 10 o'clock", " at 10", " at 10 pm", " at noon", " 22:00 +2", "T22:00 EST"} {
+		if got, err := query.Parse("kiwi since:2026-12-28" + clock); err == nil || !strings.Contains(err.Error(), strings.TrimPrefix(clock, " at")) {
+			t.Errorf("%q: got %+v and %v", clock, got, err)
+		}
+	}
+	for _, words := range []string{"at home", "10 kiwis", "at", "10", "24hours"} {
+		if got, err := query.Parse("since:2026-12-28 " + words); err != nil || got.Text != words {
+			t.Errorf("%q: got %+v and %v", words, got, err)
+		}
+	}
+}
