@@ -2,16 +2,30 @@ package tweettext
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
 var notice = regexp.MustCompile(`^(RT @\w+: )?(?i:this (tweet|post|account|content)[^.]{0,30}|@?\w+['’]s (account|tweet|post)|@\w+) ` +
 	`(has been withheld in|is temporarily unavailable because) `)
 
-// IsNotice reports whether a text is what X shows in place of a tweet or a bio that it withholds.
+// removal has to match a whole text, since a person may begin a tweet with the same words.
+var removal = regexp.MustCompile(`^(RT @\w+: )?(?i:(this (tweet|post) (` +
+	`is (unavailable|not available|no longer available)|(was|has been) deleted( by the (tweet|post) author)?|` +
+	`is from (a suspended account|an account (that no longer exists|you (blocked|muted)))|` +
+	`(is no longer available because it )?violated the (twitter|x) rules)|` +
+	`you['’]re unable to view this (tweet|post) because this account owner limits who can view their (tweets|posts)|` +
+	`age-restricted adult content\. this content might not be appropriate [^.]+\. to view this media, [^.]+)` +
+	`\.?( (learn more|\{learnmore\})\.?)?)\s*$`)
+
+var removalWords = []string{"available", "deleted", " is from a", " violated the ", "unable to view", "-restricted adult"}
+
+// IsNotice reports whether a text is what X shows in place of a tweet or a bio that it withholds or cannot show.
 func IsNotice(text string) bool {
-	// The pattern is too slow to try on every tweet.
-	return (strings.Contains(text, "withheld in") || strings.Contains(text, "unavailable because")) && notice.MatchString(text)
+	// The patterns are too slow to try on every tweet.
+	has := func(words string) bool { return strings.Contains(text, words) }
+	return (has("withheld in") || has("unavailable because")) && notice.MatchString(text) ||
+		slices.ContainsFunc(removalWords, has) && removal.MatchString(text)
 }
 
 // cutEllipsis returns a text without the ellipsis that ends it, and reports whether there was one.
@@ -60,11 +74,19 @@ func OfTweet(text string, isRetweet bool, original string) Entities {
 	if IsNotice(text) {
 		return Entities{}
 	}
-	stem, cut := cutEllipsis(text)
+	stem, cut := cutMark(text)
 	if !cut || !isRetweet && !strings.HasPrefix(text, "RT @") || endsWithWord(stem, original) {
 		return Extract(text)
 	}
-	return extract(scanner{text: stem, cut: true})
+	entities := extract(scanner{text: stem, cut: true})
+	entities.URLs = append(entities.URLs, linksAfter(text[len(stem):], entities.URLs)...)
+	return entities
+}
+
+// linksAfter returns the link that follows an ellipsis, unless it is known or is cut itself.
+func linksAfter(end string, known []string) []string {
+	stem, cut := cutEllipsis(end)
+	return slices.DeleteFunc(extract(scanner{text: stem, cut: cut}).URLs, func(link string) bool { return slices.Contains(known, link) })
 }
 
 // endsWithWord reports whether the start of a retweet stops where a word of the original does.
@@ -72,7 +94,8 @@ func endsWithWord(retweet, original string) bool {
 	_, start, _ := strings.Cut(retweet, ": ")
 	whole, _ := cutEllipsis(original)
 	rest, found := strings.CutPrefix(whole, start)
-	return found && start != "" && isGap(first(rest))
+	byAuthor := strings.HasPrefix(rest, "…") || strings.HasPrefix(rest, "...")
+	return found && start != "" && (isGap(first(rest)) || byAuthor)
 }
 
 // signsInTags can follow a tag or a mention and yet belong to it, as in $ABC.de, or to a link that is glued to it.
