@@ -2,6 +2,7 @@ package targets
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -88,20 +89,51 @@ func (req request) chooseColumns(header row, data []row) ([]int, error) {
 	slices.SortStableFunc(best, func(a, b int) int {
 		return cmp.Compare(req.tieBreak(header, data, a), req.tieBreak(header, data, b))
 	})
+	if req.holdsExactIDs(header, data, best[0]) {
+		// A rounded copy of the ids would disagree with them.
+		best = slices.DeleteFunc(best, func(column int) bool { return req.isRounded(data, column) })
+	}
 	return best, nil
 }
 
-// tieBreak orders columns of equal rank. One that names the site comes first, and handles come before
-// numbers, which may be another system's ids.
+// tieBreak orders columns of equal rank. One that names the site comes first. Then come exact account ids,
+// since a handle can change hands, then handles, and last other numbers, which may be another system's ids.
 func (req request) tieBreak(header row, data []row, column int) int {
 	tieBreak := 0
 	if _, namesSite := cutSiteName(header.cell(column)); !namesSite {
-		tieBreak += 2
+		tieBreak += 3
 	}
-	if req.columnForms(data, column).mostly(formNumber) {
-		tieBreak++
+	switch {
+	case req.holdsExactIDs(header, data, column):
+		return tieBreak
+	case req.columnForms(data, column).mostly(formNumber):
+		return tieBreak + 2
 	}
-	return tieBreak
+	return tieBreak + 1
+}
+
+// holdsExactIDs reports whether a column is named as accounts' ids, and has them with every digit.
+func (req request) holdsExactIDs(header row, data []row, column int) bool {
+	return req.typ == Account && namesAccountIDs(header.cell(column)) && req.columnForms(data, column).mostly(formNumber) &&
+		!isSerial(data, column) && !req.isRounded(data, column)
+}
+
+// isRounded reports whether a column has a damaged id, or long ids that all look rounded. One of many may by chance.
+func (req request) isRounded(data []row, column int) bool {
+	var long, rounded int
+	for _, r := range data {
+		id, err := parse(req.typ, tidy(req.typ, r.cell(column)))
+		if errors.Is(err, errDamaged) {
+			return true
+		}
+		if len(id) > sheetDigits && isDigits(id) {
+			long++
+		}
+		if looksRounded(id) {
+			rounded++
+		}
+	}
+	return long > 0 && rounded == long
 }
 
 func (req request) givenColumn(header row, used []int) ([]int, error) {

@@ -112,6 +112,13 @@ func NamesHandles(t Type, header string) bool {
 	return t == Account && handleHeader.MatchString(normalize(header))
 }
 
+var idHeader = regexp.MustCompile(`id(str|s)?$`)
+
+// namesAccountIDs reports whether a header says that its column holds the accounts' own ids.
+func namesAccountIDs(header string) bool {
+	return nameOf(Account, header) == exactName && idHeader.MatchString(normalize(header))
+}
+
 // AsHandle returns a cell as it is meant in a column of handles, where digits are no id.
 func AsHandle(cell string) string {
 	digits := tidy(Account, cell)
