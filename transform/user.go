@@ -23,6 +23,9 @@ func (r *reader) userAt(seen schemas.Cell, other otherField) (id schemas.Cell, e
 		r.emitStub(schemas.Users, row)
 		return row[0], nil
 	}
+	if IsBareUser(row) {
+		dropBlanks(row)
+	}
 	withheld := tweettext.IsNotice(row[userBio].Text)
 	if withheld {
 		row[userBio] = schemas.Cell{}

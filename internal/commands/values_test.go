@@ -121,7 +121,7 @@ func TestNullInAFullProfileErases(t *testing.T) {
 	account := func(id int, value, more string) string {
 		return fmt.Sprintf(`{"id":"%d","username":"a","description":%[2]s,"location":%[2]s,"profile_background_image_url":%[2]s%s}`, id, value, more)
 	}
-	const full = `,"favourites_count":0`
+	const full = `,"created_at":"2020-01-02","favourites_count":0`
 	simulate(t, func(r *apptest.Rig) {
 		importOn(r, 1, account(1, `"x"`, full), account(2, `"x"`, full), account(3, `"x"`, full), account(4, `"x"`, full))
 		importOn(r, 2, account(1, "null", full), account(2, "null", ""), `{"id":"3","username":"a"`+full+`}`,

@@ -113,7 +113,7 @@ func suspicions(change schemas.Change, observed schemas.Cell) (reasons []string)
 		}
 	case schemas.Users:
 		// A profile from the index no longer has its response's time.
-		if transform.IsStub(change) || row[len(row)-1] != observed {
+		if transform.IsStub(change) || transform.IsBareUser(row) || row[len(row)-1] != observed {
 			return []string{reasonUser}
 		}
 		for i, cell := range row {
