@@ -1,6 +1,10 @@
 package extract
 
-import "sorsa-etl/internal/interval"
+import (
+	"slices"
+
+	"sorsa-etl/internal/interval"
+)
 
 // descend moves a position's frontier down a mostly newest-first list. With an
 // author, other accounts' tweets are left out of the reckoning.
@@ -13,7 +17,7 @@ import "sorsa-etl/internal/interval"
 func descend(at *Position, items []Item, author int64) {
 	frontier, previous := interval.Second(at.Frontier), interval.Second(at.LastPostedAt)
 	if author == 0 {
-		previous = min(previous, 1)
+		previous, items = min(previous, 1), withoutStrays(items)
 	}
 	for _, item := range items {
 		switch {
@@ -35,10 +39,32 @@ func descend(at *Position, items []Item, author int64) {
 // lowestInOrder returns the second of the oldest tweet of a search's page that
 // is followed by one as old or older, or 0. Any other may be an advert.
 func lowestInOrder(items []Item) (lowest int64) {
+	items = withoutStrays(items)
 	for i := 1; i < len(items); i++ {
 		if second := items[i-1].Second; items[i].Second != 0 && items[i].Second <= second && (lowest == 0 || second < lowest) {
 			lowest = second
 		}
 	}
 	return lowest
+}
+
+// maxStrays is how many adverts are thought to stand together at the end of a page.
+const maxStrays = 3
+
+// withoutStrays leaves out the tweets that a newer one follows, and the last few
+// of a long page if they lie far below the rest. If they are real, the next page shows it.
+func withoutStrays(items []Item) (kept []Item) {
+	for _, item := range slices.Backward(items) {
+		if item.Second != 0 && (len(kept) == 0 || item.Second >= kept[len(kept)-1].Second) {
+			kept = append(kept, item)
+		}
+	}
+	slices.Reverse(kept)
+	const hour = 3600
+	for i := max(TweetsPerPage/2, len(kept)-maxStrays); i < len(kept)-1; i++ {
+		if above := kept[i-1].Second; above-kept[i].Second > max(hour, kept[0].Second-above) {
+			return kept[:i+1]
+		}
+	}
+	return kept
 }

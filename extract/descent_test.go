@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"slices"
 	"testing"
 
 	"sorsa-etl/internal/interval"
@@ -57,6 +58,28 @@ func TestOneOldTweetNeverMovesASearch(t *testing.T) {
 			if got := lowestInOrder(postedAt(page...)); got != want {
 				t.Errorf("%v: got %d, want %d", page, got, want)
 			}
+		}
+	}
+}
+
+func TestStraysProveNothing(t *testing.T) {
+	const now, old = 1_000_000, 5000
+	run := func(n int64) (items []Item) {
+		for i := range n {
+			items = append(items, Item{Second: now - i})
+		}
+		return items
+	}
+	for name, c := range map[string]struct {
+		items  []Item
+		lowest int64
+	}{
+		"two at the end":            {append(run(18), Item{Second: old}, Item{Second: old - 1}), now - 17},
+		"two in the middle":         {slices.Insert(run(18), 5, Item{Second: old}, Item{Second: old - 1}), now - 16},
+		"a page of mostly old ones": {append(run(2), Item{Second: old}, Item{Second: old - 1}), old},
+	} {
+		if got := lowestInOrder(c.items); got != c.lowest {
+			t.Errorf("%s: in order down to %d, want %d", name, got, c.lowest)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"context"
+	"errors"
 	"math"
 	"strconv"
 	"sync"
@@ -52,8 +53,8 @@ type Feed struct {
 
 	// Saved is an unfinished walk.
 	Saved Position
-	// Floor is where the endpoint is known to run out, or 0.
-	Floor int64
+	// Floor is where the endpoint is known to run out, or 0, and DoubtedEnd is as in [Floor].
+	Floor, DoubtedEnd int64
 	// EmptyUntil is how far a recent run found that the feed has no tweets at all, or 0.
 	EmptyUntil int64
 	// Account is the target's profile, if the API has given it in this run, and
@@ -76,22 +77,30 @@ type Feed struct {
 }
 
 // Feed reads a feed's gaps by the means that its endpoint allows.
-func (w *Walker) Feed(ctx context.Context, f *Feed) (err error) {
-	switch f.Endpoint {
-	case SearchTweets:
-		err = w.Search(ctx, f, f.Target.Text)
-	case Mentions:
-		err = w.mentions(ctx, f)
-	case UserTweets:
-		err = w.timeline(ctx, f)
-	default:
-		err = w.group(ctx, f)
+func (w *Walker) Feed(ctx context.Context, f *Feed) error {
+	err := w.readGaps(ctx, f)
+	for errors.Is(err, errEndedEarly) {
+		f.Floor, f.items = 0, 0
+		err = w.readGaps(ctx, f)
 	}
 	if err == nil && f.Saved.Query != "" {
 		err = w.dropSaved()
 	}
 	f.Cut = err == nil && (f.Cut || f.full()) && len(f.Gaps()) > 0
 	return err
+}
+
+func (w *Walker) readGaps(ctx context.Context, f *Feed) error {
+	switch f.Endpoint {
+	case SearchTweets:
+		return w.Search(ctx, f, f.Target.Text)
+	case Mentions:
+		return w.mentions(ctx, f)
+	case UserTweets:
+		return w.timeline(ctx, f)
+	default:
+		return w.group(ctx, f)
+	}
 }
 
 // group reads the feed of a list or a community as far as its endpoint goes, and

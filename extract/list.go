@@ -42,9 +42,16 @@ func (list List) Found(reached Position) int64 {
 }
 
 // FarShort reports whether so many items are too far below a count for deleted,
-// hidden or suspended ones to explain: by a fifth, and by more than a page.
+// hidden or suspended ones to explain. They are if over 20 are missing, and that is
+// a fifth of them or leaves a round number of accounts, as a cap does.
 func (list List) FarShort(found int64, count *int64) bool {
-	return count != nil && found < *count*4/5 && *count-found > list.PerPage
+	capped := list.PerPage == UsersPerPage && found%UsersPerPage == 0
+	return count != nil && *count-found > 20 && (found < *count*4/5 || capped)
+}
+
+// LeftGap reports whether a refresh has ended among new tweets, with fewer than the count.
+func (list List) LeftGap(reached Position, count *int64) bool {
+	return list.FoundEarlier > 0 && reached.NewItems == reached.Items && count != nil && list.Found(reached) < *count
 }
 
 func (list List) read(_ *Page, l listing, after *Position) bool {

@@ -18,6 +18,7 @@ type Item struct {
 	Second int64
 	// RepliesTo is the tweet that it answers, or 0.
 	RepliesTo int64
+	IsRetweet bool
 	// Account is the account itself, or a tweet's author.
 	Account Account
 }
@@ -40,6 +41,8 @@ type listing struct {
 	cursor string
 	// otherCursor names a field that looks like a live cursor, but cannot be followed.
 	otherCursor string
+	// unknownText names an unknown field of text, in a body without a next_cursor.
+	unknownText string
 	// at is the second of the answer, by the server's clock.
 	at int64
 	// answered means that the endpoint's Until key was true.
@@ -47,6 +50,13 @@ type listing struct {
 }
 
 func (l listing) unreadable() bool { return l.junk > 0 && len(l.items) == 0 }
+
+// isFullPage reports whether it is as long as a page that has more after it.
+func (l listing) isFullPage() bool {
+	size := len(l.items) + l.junk
+	// A pinned tweet or an advert comes on top.
+	return size == TweetsPerPage || size == TweetsPerPage+1 || size >= UsersPerPage
+}
 
 var likeACursor = regexp.MustCompile(`(?i)cursor|next|continu|page_?token`)
 
@@ -66,13 +76,14 @@ func (e Endpoint) scan(body []byte, batch bool) (l listing, err error) {
 		// An all-missing batch can be a bare [] or null.
 		return l, errors.Join(e.scanItems(d, &l), atEnd(d))
 	}
-	var hasData bool
+	var hasData, hasCursor bool
 	err = d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
 		switch name := string(key); {
 		case name == "next_cursor" && d.Next() == jx.Object:
 			l.otherCursor = name
 			return d.Skip()
 		case name == "next_cursor":
+			hasCursor = true
 			l.cursor, _, err = lenient.Text(d)
 			return err
 		case e.List != "" && name == e.List:
@@ -82,10 +93,14 @@ func (e Endpoint) scan(body []byte, batch bool) (l listing, err error) {
 			hasData = true
 			l.answered, _, err = lenient.Bool(d)
 			return err
-		case e.List != "" && likeACursor.MatchString(name):
-			cursor, _, err := lenient.Text(d)
-			if !lenient.Ended(cursor) {
+		case e.List != "" && (d.Next() == jx.String || likeACursor.MatchString(name)):
+			text, _, err := lenient.Text(d)
+			switch {
+			case lenient.Ended(text):
+			case likeACursor.MatchString(name):
 				l.otherCursor = name
+			default:
+				l.unknownText = name
 			}
 			return err
 		default:
@@ -93,6 +108,9 @@ func (e Endpoint) scan(body []byte, batch bool) (l listing, err error) {
 			return d.Skip()
 		}
 	})
+	if hasCursor {
+		l.unknownText = ""
+	}
 	if err == nil && !hasData && lenient.Ended(l.cursor) {
 		err = errNoData
 	}
@@ -147,6 +165,8 @@ func scanTweet(d *jx.Decoder) (item Item, err error) {
 			posted, err = lenient.Time(d)
 		case "in_reply_to_tweet_id":
 			item.RepliesTo, err = lenient.ID(d)
+		case "retweeted_status":
+			item.IsRetweet, err = d.Next() == jx.Object, d.Skip()
 		case "user":
 			item.Account, err = scanAccount(d)
 		default:

@@ -84,6 +84,9 @@ func (w *Walker) search(ctx context.Context, f *Feed, s *search) error {
 	if i := slices.IndexFunc(s.errs, stopsTheRun); i >= 0 {
 		return s.errs[i]
 	}
+	if slices.Contains(s.errs, errEndedEarly) {
+		return errEndedEarly
+	}
 	f.NotSearchable = slices.Contains(s.errs, errNotSearchable)
 	if err := cmp.Or(s.errs...); err != nil && !f.NotSearchable {
 		return err
@@ -172,6 +175,7 @@ func (s *search) next(done *piece, err error) *piece {
 	defer s.mu.Unlock()
 	if err != nil {
 		s.errs = append(s.errs, err)
+		s.stopped = s.stopped || errors.Is(err, errEndedEarly)
 	}
 	s.slicer.retire(done)
 	if s.over() {

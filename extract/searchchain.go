@@ -46,6 +46,10 @@ func (c *searchChain) read(ctx context.Context) error {
 			}
 			return err
 		}
+		if c.feed.refutesFloor(l.items) {
+			page.Floor = &Floor{DoubtedEnd: c.feed.DoubtedEnd}
+			return cmp.Or(c.w.Pages.Send(page), errEndedEarly)
+		}
 		stopped, ended := g.check(c.at.Cursor, l), lenient.Ended(l.cursor)
 		c.at.Cursor, c.at.Pages, c.at.IdlePages = l.cursor, c.at.Pages+1, g.idle
 		restart := c.advance(&page, l)
@@ -148,6 +152,8 @@ func (c *searchChain) judgeEnd(ctx context.Context, page *Page, l listing) error
 			return otherCursorError(l.otherCursor)
 		}
 	case !found && c.timeline == nil && c.feed.stillEmpty(page):
+	case agrees && c.probe != "" && c.timeline != nil && c.timeline.searchLacksPosts(endsAt):
+		return errNotSearchable
 	case agrees && !refuted:
 		if !found && c.probe != "" {
 			if err := c.proveSearchable(ctx); err != nil {
@@ -182,6 +188,9 @@ func (c *searchChain) proveSearchable(ctx context.Context) error {
 		page, l, err := c.w.fetchAt(ctx, c.endpoint, c.inputs(probe), "")
 		if err != nil {
 			return err
+		}
+		if c.timeline != nil {
+			l.items = c.timeline.see(l)
 		}
 		if err := c.w.Pages.Send(page); err != nil || len(l.items) > 0 {
 			return err

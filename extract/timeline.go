@@ -41,6 +41,8 @@ type timeline struct {
 	mu sync.Mutex
 	// own holds when each of the account's tweets that this run has seen was posted.
 	own map[int64]int64
+	// posts holds when those that the endpoint gave were posted, retweets aside.
+	posts []int64
 	// latest is the last count seen, and atTop that of the endpoint's first page.
 	latest, atTop *TweetCount
 	agreed        bool
@@ -164,6 +166,14 @@ func (t *timeline) hasNoTweets(ctx context.Context) (bool, error) {
 	return f.Account.Tweets <= 0, err
 }
 
+// searchLacksPosts reports whether a search that ends at a second has left out
+// posts that the endpoint gave. An odd one may never have been indexed.
+func (t *timeline) searchLacksPosts(endsAt int64) bool {
+	const tolerated = 3
+	endsAt = min(endsAt, t.feed.settled())
+	return len(slices.DeleteFunc(slices.Clone(t.posts), func(second int64) bool { return second >= endsAt })) > tolerated
+}
+
 // see takes in the account's own tweets of a page, and returns them.
 func (t *timeline) see(l listing) (own []Item) {
 	t.mu.Lock()
@@ -226,7 +236,11 @@ func (t *timeline) agree(page *Page, earlier TweetCount) {
 
 // seeTop takes in a page of the endpoint.
 func (t *timeline) seeTop(page *Page, l listing, first bool) {
-	t.see(l)
+	for _, item := range t.see(l) {
+		if !item.IsRetweet {
+			t.posts = append(t.posts, item.Second)
+		}
+	}
 	t.compareCount(page)
 	if first {
 		t.atTop = t.latest

@@ -3,6 +3,8 @@ package extract
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/lenient"
@@ -12,6 +14,31 @@ import (
 // to have hit its cap.
 const cappedItems = 700
 
+// Floor is where an endpoint runs out.
+//
+// A walk can end long before the cap, and a new one then go further. So such an end
+// is doubted: if the search below it finds a post, the endpoint is walked again,
+// for the retweets that no search has. A second walk that gets no further settles it.
+type Floor struct {
+	// At is 0 while the second walk is due.
+	At int64
+	// DoubtedEnd is the second of the first walk's last tweet, or 0 if there is no doubt.
+	DoubtedEnd int64
+}
+
+var (
+	errEndedEarly  = errors.New("a search has found posts below the endpoint's end")
+	errGaveNothing = errors.New("the API gave none of its tweets, though a search finds some; the next run asks again, and then makes do with the search")
+)
+
+// refutesFloor reports whether a search's tweets show that a walk ended early.
+func (f *Feed) refutesFloor(items []Item) bool {
+	return f.Floor != 0 && slices.ContainsFunc(items, func(item Item) bool {
+		own := f.Endpoint != UserTweets || item.Account.ID == f.Target.ID
+		return own && item.RepliesTo == 0 && item.Second != 0 && item.Second < f.DoubtedEnd
+	})
+}
+
 // topWalk reads an endpoint that has no date filter, from its newest tweet down.
 type topWalk struct {
 	feed *Feed
@@ -20,12 +47,15 @@ type topWalk struct {
 	timeline *timeline
 	// top is the end of what the chain has read.
 	top int64
+	// failedBefore says that an earlier run failed on the feed, and err why this one does.
+	failedBefore bool
+	err          error
 }
 
 // fromTheTop finishes a saved walk first, and then starts from the newest tweet
 // if a gap above the floor is left.
 func (w *Walker) fromTheTop(ctx context.Context, f *Feed, t *timeline) error {
-	walk := &topWalk{feed: f, timeline: t}
+	walk := &topWalk{feed: f, timeline: t, failedBefore: w.FailedBefore}
 	if t != nil {
 		walk.part = Posts
 	}
@@ -54,7 +84,7 @@ func (t *topWalk) follow(ctx context.Context, w *Walker, from Position) error {
 	c := &chain{endpoint: f.Endpoint, target: f.Target, reader: t, at: from, limit: f.Limit}
 	err := w.follow(ctx, c)
 	f.count(c.at.Items)
-	return err
+	return cmp.Or(err, t.err)
 }
 
 func (t *topWalk) hasGapsBelow(second int64) bool {
@@ -80,9 +110,10 @@ func (t *topWalk) read(page *Page, l listing, after *Position) bool {
 	}
 	descend(after, l.items, author)
 	frontier := interval.Second(after.Frontier)
-	if n := len(l.items); first && lenient.Ended(l.cursor) && n < TweetsPerPage/2 {
-		// A feed of a few tweets has none that is followed by an older one.
-		if n == 0 && t.timeline == nil && f.stillEmpty(page) {
+	if n := len(l.items); first && lenient.Ended(l.cursor) && n < TweetsPerPage/2 && t.timeline == nil {
+		// A feed of a few tweets has none that is followed by an older one. A
+		// timeline goes by its count, since its one tweet may be the pinned one.
+		if n == 0 && f.stillEmpty(page) {
 			return true
 		}
 		if n > 0 && f.covers(t.part, l.items[n-1].Second) {
@@ -95,7 +126,7 @@ func (t *topWalk) read(page *Page, l listing, after *Position) bool {
 	t.coverDownTo(page, frontier)
 	if f.Endpoint == CommunitySearch && after.Pages >= chainPages {
 		// A longer chain would skip tweets.
-		f.Floor, page.Floor = frontier, frontier
+		f.Floor, page.Floor = frontier, &Floor{At: frontier}
 	}
 	return !t.hasGapsBelow(frontier)
 }
@@ -110,6 +141,19 @@ func (t *topWalk) end(page *Page, after Position) {
 		return
 	}
 	floor := cmp.Or(interval.Second(after.Frontier), min(t.top, f.Settled))
+	last := interval.Second(after.LastPostedAt)
+	if last <= 1 {
+		last = floor
+	}
+	switch secondWalk := f.Floor == 0 && f.DoubtedEnd != 0; {
+	case secondWalk && after.Items == 0 && !t.failedBefore:
+		t.err = errGaveNothing
+		return
+	case !searchable || after.Items >= cappedItems || secondWalk && last >= f.DoubtedEnd:
+		f.DoubtedEnd = 0
+	default:
+		f.DoubtedEnd = last
+	}
 	t.coverDownTo(page, floor)
-	f.Floor, page.Floor = floor, floor
+	f.Floor, page.Floor = floor, &Floor{floor, f.DoubtedEnd}
 }

@@ -33,8 +33,8 @@ type Page struct {
 type Checkpoint struct {
 	// Covered holds the ranges of a feed that are now read.
 	Covered []Coverage
-	// Floor is where a feed's endpoint was found to run out, or 0.
-	Floor int64
+	// Floor is what has been learnt of where a feed's endpoint runs out.
+	Floor *Floor
 	// Count is a timeline's new count of tweets.
 	Count *TweetCount
 	// Next is where the walk continues.
@@ -171,6 +171,10 @@ func (w *Walker) fetchAt(ctx context.Context, e Endpoint, inputs url.Values, cur
 	}
 	for range 2 {
 		page, l, err := w.fetch(ctx, e, inputs, false)
+		if cursor == "" && l.isFullPage() {
+			// Any text beside a full first page may be the cursor under a new name.
+			l.otherCursor = cmp.Or(l.otherCursor, l.unknownText)
+		}
 		if err != nil || !l.unreadable() {
 			return page, l, err
 		}

@@ -107,8 +107,8 @@ func ownDraft(t *trial) sandbox.Draft {
 	return []sandbox.Draft{{Author: "author"}, {Author: "author", ReplyTo: other}, {Author: "author", ReplyTo: t.lastPlain}, {Author: "author", RetweetOf: t.anotherTweet()}}[t.dice.IntN(4)]
 }
 
-func members(table, where string) string {
-	return "SELECT user_id AS id, ended_at IS NOT NULL AS ended FROM " + table + " WHERE " + where
+func members(table string) string {
+	return "SELECT user_id AS id, ended_at IS NOT NULL AS ended FROM " + table
 }
 
 var subjects = []subject{
@@ -150,7 +150,7 @@ var subjects = []subject{
 	{kind: "quotes", grow: capReactions, target: popular,
 		tweets: func(t *trial, _ string) []sandbox.Tweet { return t.API.Quotes(t.API.PopularTweetID()) },
 		draft:  func(t *trial) sandbox.Draft { return sandbox.Draft{QuoteOf: t.API.PopularTweetID()} }},
-	{kind: "retweeters", target: popular, stored: members("retweeters", "true"),
+	{kind: "retweeters", target: popular, stored: members("retweeters"),
 		users: func(t *trial) []sandbox.User { return t.API.Retweeters(t.API.PopularTweetID()) }},
 	{kind: "followers", grow: growFollows, target: fixed("author"), stored: "SELECT follower_id AS id, ended_at IS NOT NULL AS ended FROM follows",
 		users: func(t *trial) []sandbox.User { return t.API.Followers("author") },
@@ -164,13 +164,13 @@ var subjects = []subject{
 		}},
 	{kind: "verified-followers", target: fixed("duckdb"), stored: "SELECT follower_id AS id, ended_at IS NOT NULL AS ended FROM follows",
 		users: func(t *trial) []sandbox.User { return t.API.VerifiedFollowers("duckdb") }},
-	{kind: "list-members", target: fixed(decimal(sandbox.ListID)), stored: members("list_members", "true"),
+	{kind: "list-members", target: fixed(decimal(sandbox.ListID)), stored: members("list_members"),
 		users: func(t *trial) []sandbox.User { return t.API.ListMembers() },
 		set:   func(t *trial, handle string, in bool) error { return t.API.SetListMember(handle, in) }},
-	{kind: "list-followers", target: fixed(decimal(sandbox.ListID)), stored: members("list_followers", "true"),
+	{kind: "list-followers", target: fixed(decimal(sandbox.ListID)), stored: members("list_followers"),
 		users: func(t *trial) []sandbox.User { return t.API.ListFollowers() },
 		set:   func(t *trial, handle string, in bool) error { return t.API.SetListFollower(handle, in) }},
-	{kind: "community-members", target: fixed(decimal(sandbox.CommunityID)), stored: members("community_members", "true"),
+	{kind: "community-members", target: fixed(decimal(sandbox.CommunityID)), stored: members("community_members"),
 		users: func(t *trial) []sandbox.User { return t.API.CommunityMembers() },
 		set:   func(t *trial, handle string, in bool) error { return t.API.SetCommunityMember(handle, in) }},
 	{kind: "user-search", target: fixed("demo"), stored: "SELECT user_id AS id, false AS ended FROM user_sources",

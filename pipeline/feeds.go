@@ -36,6 +36,8 @@ func (f feeds) continuePaused() error {
 	last, err := state.ReadSource(f.ctx, f.store, f.Name, f.Kind.Name)
 	if !last.PausedSince.IsZero() && !f.Refetch && !plan.CanRereadAll(f.share.Left(), f.outcomes[plan.Due]) {
 		f.PausedSince = last.PausedSince
+	}
+	if !f.PausedSince.IsZero() && !f.Until.Given() {
 		f.run.notes.warn("%s continues the run of %s UTC; on so small a budget, a feed that was read since then is not read again until all are done",
 			f.Name, last.PausedSince.Format(time.DateTime))
 	}
@@ -89,7 +91,10 @@ func (f feeds) walk(w *walk) (plan.Outcome, error) {
 		f.tally.settled(f.Policy, t, feed.Settled)
 	}
 
-	fetch := state.Fetch{Key: w.key, FetchedAt: f.Now, ItemCount: f.Kind.CountIn(feed.Account), TimelineFloor: interval.TimeOrZero(feed.Floor)}
+	fetch := state.Fetch{
+		Key: w.key, FetchedAt: f.Now, ItemCount: f.Kind.CountIn(feed.Account),
+		TimelineFloor: interval.TimeOrZero(feed.Floor), DoubtedEnd: interval.TimeOrZero(feed.DoubtedEnd),
+	}
 	if f.Kind.ProfileCount == nil && feed.Empty() && feed.Wanted.Until == feed.Now && feed.Enough == 0 {
 		fetch.ItemCount = new(int64)
 	}

@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -22,11 +23,11 @@ func topicOf(tweets int) []sandbox.Topic {
 
 var pullTopic = []string{"pull", "search", "topic", "--since", "8d"}
 
-// endsEarlyOnce makes an endpoint's nth answer an empty last page.
-func endsEarlyOnce(r *apptest.Rig, path string, n int64) {
+// endsEarly makes an endpoint's answers empty last pages, from one call to another.
+func endsEarly(r *apptest.Rig, path string, from, to int64) {
 	var calls atomic.Int64
 	intercept(r, path, func(string) answer {
-		if calls.Add(1) == n {
+		if n := calls.Add(1); from <= n && n <= to {
 			return ok200(`{"tweets":[],"users":[],"next_cursor":null}`)
 		}
 		return answer{}
@@ -71,17 +72,58 @@ func TestARenamedCursorLosesNothingSilently(t *testing.T) {
 	})
 }
 
+func TestACursorUnderAnyNameIsNoEnd(t *testing.T) {
+	inWorld(t, sandbox.Config{CursorField: "after", Without: sandbox.AllQuirks}, func(r *apptest.Rig) {
+		wantText(r, r.Collect(pipeline.Partial, "pull", "timeline", "duckdb", "--since", "365d").Sources[0].Problems, `"after"`)
+	})
+}
+
 func TestAFeedThatEndsEarlyOnceKeepsItsRetweets(t *testing.T) {
 	config := sandbox.Config{Accounts: []sandbox.Account{{Handle: "author", Tweets: 100, Retweets: 40, Span: 20 * oneDay}}, ListTweets: 100}
 	inWorld(t, config, func(r *apptest.Rig) {
-		endsEarlyOnce(r, "/user-tweets", 2)
+		endsEarly(r, "/user-tweets", 2, 2)
 		r.Must(pipeline.Done, "pull", "timeline", "author", "--since", "30d")
 		wantLoaded(r, "timeline", posted(r, "author", time.Time{}, true))
-		endsEarlyOnce(r, "/list-tweets", 2)
+		endsEarly(r, "/list-tweets", 2, 2)
 		since := time.Now().Add(-20 * oneDay)
 		r.Must(pipeline.Done, "pull", "list-tweets", decimal(sandbox.ListID), "--since", "20d")
 		wantLoaded(r, "list-tweets", between(r.API.ListTweets(), since.Add(time.Minute), time.Now()))
 	})
+}
+
+func TestAWalkThatDiesEarlyIsMadeAgainForItsRetweets(t *testing.T) {
+	// Both answers that end the walk agree, and only a new walk gets further.
+	for name, c := range map[string]struct {
+		from, to int64
+		ends     pipeline.Status
+	}{"at its second page": {2, 3, pipeline.Done}, "for a whole run": {1, 4, pipeline.Partial}} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, sandbox.Config{Accounts: []sandbox.Account{{Handle: "author", Tweets: 100, Retweets: 40, Span: 20 * oneDay}}}, func(r *apptest.Rig) {
+				endsEarly(r, "/user-tweets", c.from, c.to)
+				pull := []string{"pull", "timeline", "author", "--since", "30d"}
+				r.Must(c.ends, pull...)
+				if c.ends != pipeline.Done {
+					r.Must(pipeline.Done, pull...)
+				}
+				wantLoaded(r, "timeline", posted(r, "author", time.Time{}, true))
+			})
+		})
+	}
+}
+
+func TestASearchThatShowsLittleOfAnAccountIsNotBelieved(t *testing.T) {
+	for name, c := range map[string]struct{ author, flag string }{"an advert": {"77", "--no-replies"}, "its newest tweet": {"", "--no-replies=false"}} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, sandbox.Config{Accounts: []sandbox.Account{{Handle: "author", Tweets: 1500, Span: 300 * oneDay}}}, func(r *apptest.Rig) {
+				newest := postTweet(r, sandbox.Draft{Author: "author"})
+				time.Sleep(time.Hour)
+				intercept(r, "/search-tweets", func(string) answer {
+					return ok200(fmt.Sprintf(`{"tweets":[{"id":"%d","full_text":"hello","user":{"id":%q}}]}`, newest.ID, cmp.Or(c.author, accountID(r, "author"))))
+				})
+				wantEqual(r, "short", r.Collect(pipeline.Done, "pull", "timeline", "author", "--since", "365d", c.flag).Sources[0].Short, 1)
+			})
+		})
+	}
 }
 
 func TestATimelineHoldsRepliesInEveryRun(t *testing.T) {

@@ -63,7 +63,7 @@ func (l lists) finish(w *walk, page extract.Page, with *load.Page) {
 	var short *state.Shortfall
 	// An endpoint that has once stopped short will not have all that is new either.
 	searchedBefore := kind.Search != nil && len(t.Covered()) > 0
-	if kind.Count != "" && w.list.FarShort(found, count) || searchedBefore {
+	if kind.Count != "" && w.list.FarShort(found, count) || w.list.LeftGap(reached, count) || searchedBefore {
 		short = &state.Shortfall{Expected: count, Found: found}
 		if kind.Search == nil {
 			short.CheckedAt = reached.StartedAt
@@ -95,7 +95,7 @@ func (l lists) searchRest(w *walk, list extract.List) (plan.Outcome, error) {
 	if err != nil {
 		return plan.Failed, err
 	}
-	rest := l.Rest(t, tweet, t.Fetch.FetchedAt)
+	rest, isFirst := l.Rest(t, tweet, t.Fetch.FetchedAt), len(t.Covered()) == 0
 	if err := w.Search(l.ctx, rest, l.Kind.Search(tweet)); err != nil {
 		return plan.Failed, err
 	}
@@ -109,8 +109,8 @@ func (l lists) searchRest(w *walk, list extract.List) (plan.Outcome, error) {
 		short = &state.Shortfall{Expected: t.Shortfall.Expected, Found: found, CheckedAt: t.Fetch.FetchedAt}
 	}
 	changes := append(w.setShortfall(short), state.Put(t.Fetch), state.Remove(state.Cursor{Key: w.key}))
-	if short != nil {
-		// The next try searches it all again.
+	if short != nil && isFirst && rest.Empty() {
+		// The search may have been out of order, and costs little to try again.
 		changes = append(changes, state.Remove(state.Coverage{Key: w.key, Endpoint: extract.SearchTweets.Path}))
 	}
 	return w.outcome(), l.run.stages.Change(changes...)

@@ -35,6 +35,36 @@ func TestRepliesAndQuotesPastTheirEndpointsCapAreSearchedFor(t *testing.T) {
 	}
 }
 
+func TestARefreshThatReachesNoStoredReplySearchesForTheRest(t *testing.T) {
+	inWorld(t, sandbox.Config{ReactionCap: 40}, func(r *apptest.Rig) {
+		id := postTweet(r, sandbox.Draft{Author: "demo_a"}).ID
+		var want []int64
+		for _, more := range []int{40, 50} {
+			for range more {
+				time.Sleep(time.Second)
+				want = append(want, postTweet(r, sandbox.Draft{ReplyTo: id}).ID)
+			}
+			time.Sleep(oneDay)
+			r.Must(pipeline.Done, "pull", "replies", decimal(id))
+			wantLoaded(r, "replies", want)
+		}
+	})
+}
+
+func TestTheRepliesToAReplyDoNotCostItsWholeConversation(t *testing.T) {
+	inWorld(t, sandbox.Config{ReactionCap: 20}, func(r *apptest.Rig) {
+		root := postTweet(r, sandbox.Draft{Author: "demo_a"}).ID
+		reply := postTweet(r, sandbox.Draft{Author: "demo_b", ReplyTo: root}).ID
+		for i := range 600 {
+			time.Sleep(time.Second)
+			postTweet(r, sandbox.Draft{ReplyTo: map[bool]int64{true: reply, false: root}[i%10 == 0]})
+		}
+		time.Sleep(time.Hour)
+		wantAtMost(r, "requests", r.Collect(pipeline.Done, "pull", "replies", decimal(reply)).Requests, 12)
+		r.WantIDs(returnedBy("replies"), apptest.TweetIDs(r.API.Replies(reply)))
+	})
+}
+
 func TestRepliesThatStayFarShortAreTriedAgainWhenDue(t *testing.T) {
 	inWorld(t, sandbox.Config{ReactionCap: 20}, func(r *apptest.Rig) {
 		id := r.API.PopularTweetID()

@@ -46,9 +46,9 @@ func (w *walk) changes(page extract.Page) (changes []schemas.Change) {
 			changes = append(changes, state.Put(state.HalfCovering(w.key, string(c.Part), c.Range)))
 		}
 	}
-	if page.Floor != 0 {
+	if floor := page.Floor; floor != nil {
 		fetch := w.target.Fetch
-		fetch.Key, fetch.TimelineFloor = w.key, interval.Time(page.Floor)
+		fetch.Key, fetch.TimelineFloor, fetch.DoubtedEnd = w.key, interval.TimeOrZero(floor.At), interval.TimeOrZero(floor.DoubtedEnd)
 		changes = append(changes, state.Put(fetch))
 	}
 	if c := page.Count; c != nil {

@@ -107,6 +107,7 @@ var Fetches = declare(Table{Name: "etl.fetches", Comment: "One row for each kind
 	own("fetched_at", timestamp, "When the last complete fetch started."),
 	own("item_count", bigint, "The count that the profile or tweet showed then, if known; 0 for a feed that had no tweet at all."),
 	own("timeline_floor", timestamp, "Feeds: where the endpoint ran out. What is older is searched for."),
+	own("doubted_end", timestamp, "Feeds: the last tweet of a walk that ended long before the cap. If a search finds older posts, the endpoint is walked again."),
 	own("found", bigint, "Lists: about how many items were stored then."))
 
 // Cursors holds unfinished walks.

@@ -68,11 +68,13 @@ type spellCounts struct {
 // to end. The zero time ends none. The earlier walks are newest first.
 //
 // The API drops items now and then, and a false unfollow is a wrong result. So
-// one miss is enough only when the walk's size equals the count. Otherwise the
-// walk before must have missed the account too, and no cap may explain that.
+// one miss is enough only when the walk's size equals the count, and the walk before
+// did not differ from its own. Otherwise that walk must have missed the account
+// too, and no cap may explain that.
 func (end ListEnd) missedSince(spells spellCounts, earlier []walk) time.Time {
+	countsHold := len(earlier) == 0 || earlier[0].ItemCount == nil || *earlier[0].ItemCount == earlier[0].Size
 	switch {
-	case end.Count != nil && *end.Count == spells.Seen:
+	case end.Count != nil && *end.Count == spells.Seen && countsHold:
 		return end.StartedAt
 	case len(earlier) == 0 || end.MayBeCut || end.mayHaveMetCap(spells, earlier):
 		return time.Time{}
@@ -88,11 +90,16 @@ const smallestCap = 100
 // past the newest so many, which is all that the API gives of a long list.
 func (end ListEnd) mayHaveMetCap(spells spellCounts, earlier []walk) bool {
 	size := spells.Seen
-	if size < smallestCap {
-		return false
-	}
 	if end.Cap > 0 && size >= end.Cap {
 		return true
+	}
+	if last := earlier[0].Size; end.Count == nil && spells.Missed > max(20, size/4) && (size == 0 || 20*max(size-last, last-size) > size) {
+		// Much of the list is gone, and the two walks do not agree on how much.
+		return true
+	}
+	if size < smallestCap && (end.Count == nil || *end.Count <= 2*size) {
+		// No cap is so small, but a walk can die halfway.
+		return false
 	}
 	for _, before := range earlier {
 		if before.FinishedAt.Before(spells.Oldest) {
@@ -103,7 +110,7 @@ func (end ListEnd) mayHaveMetCap(spells spellCounts, earlier []walk) bool {
 		case counted && 2*((*end.Count-size)-(*before.ItemCount-before.Size)) >= spells.Missed:
 			// The count still holds them.
 			return true
-		case size == before.Size && size%smallestCap == 0:
+		case size == before.Size && size > 0 && size%smallestCap == 0:
 			return true
 		case !counted && size >= 10*smallestCap && 100*max(size-before.Size, before.Size-size) <= size:
 			// A long list keeps its size, though accounts come and go.

@@ -47,7 +47,7 @@ var steps = []step{
 		mends: []tableSQL{
 			sourcesOfFormat1Job,
 			// A walk that ended far short is no baseline for gains. The next one takes its place.
-			{schemas.Walks, "DELETE FROM etl.walks WHERE size < item_count * 4 // 5 AND item_count - size > 200"},
+			{schemas.Walks, "DELETE FROM etl.walks WHERE size < item_count * 4 // 5 AND item_count - size > 20"},
 		},
 	},
 }

@@ -28,10 +28,10 @@ type Key struct {
 // Fetch is a target's last complete fetch.
 type Fetch struct {
 	Key
-	FetchedAt     time.Time
-	ItemCount     *int64
-	TimelineFloor time.Time
-	Found         *int64
+	FetchedAt                 time.Time
+	ItemCount                 *int64
+	TimelineFloor, DoubtedEnd time.Time
+	Found                     *int64
 }
 
 // Cursor is a target's unfinished walk.

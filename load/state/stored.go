@@ -27,11 +27,14 @@ type Tweet struct {
 	ID, ConversationID int64
 	CreatedAt          time.Time
 	RetweetCount       *int64
+	// Handle is its author's, or empty.
+	Handle string
 }
 
 // ReadTweet returns a stored tweet, or the zero Tweet.
 func ReadTweet(ctx context.Context, store Store, id int64) (Tweet, error) {
-	return queryOne[Tweet](ctx, store, "SELECT id, coalesce(conversation_id, id) AS conversation_id, created_at, retweet_count FROM tweets WHERE id = $1", id)
+	return queryOne[Tweet](ctx, store, `SELECT id, coalesce(conversation_id, id) AS conversation_id, created_at, retweet_count,
+		(SELECT username FROM users WHERE users.id = user_id AND regexp_full_match(username, '\w+')) AS handle FROM tweets WHERE id = $1`, id)
 }
 
 // TweetsFound counts the tweets that a target has returned.

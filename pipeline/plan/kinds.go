@@ -34,7 +34,7 @@ var Kinds = []*Kind{
 	Tweets,
 	{Name: "replies", About: "replies to a tweet", Takes: targets.Tweet, Endpoint: extract.Comments, Shape: transform.TweetsOf("in_reply_to_tweet_id"),
 		Table: schemas.Tweets, Refresh: halfDay, Count: "reply_count", PerPage: extract.TweetsPerPage, NewestFirst: true,
-		Search: func(t state.Tweet) string { return fmt.Sprint("conversation_id:", t.ConversationID) }},
+		Search: repliesQuery},
 	{Name: "quotes", About: "tweets that quote a tweet", Takes: targets.Tweet, Endpoint: extract.Quotes, Shape: transform.TweetsOf("quoted_tweet_id"),
 		Table: schemas.Tweets, Refresh: halfDay, Count: "quote_count", PerPage: extract.TweetsPerPage,
 		Search: func(t state.Tweet) string { return fmt.Sprint("quoted_tweet_id:", t.ID) }},
@@ -78,6 +78,14 @@ var (
 		Shape: transform.Members(schemas.Retweeters, "tweet_id"), Table: schemas.Retweeters, Refresh: halfDay,
 		Owner: "tweet_id", Count: "retweet_count", PerPage: extract.TweetsPerPage}
 )
+
+// repliesQuery narrows the search for a reply's own replies, so that it does not buy the whole conversation.
+func repliesQuery(t state.Tweet) string {
+	if t.ConversationID == t.ID || t.Handle == "" {
+		return fmt.Sprint("conversation_id:", t.ConversationID)
+	}
+	return fmt.Sprintf("conversation_id:%d to:%s", t.ConversationID, t.Handle)
+}
 
 func feed(name, about string, takes targets.Type, e extract.Endpoint) *Kind {
 	return &Kind{Name: name, About: about, Takes: takes, Family: Feed, Endpoint: e, Shape: transform.Tweets, Table: schemas.Tweets}

@@ -16,6 +16,7 @@ const emptyFor = 3 * time.Hour
 func (p Policy) Feed(t *Target) *extract.Feed {
 	f := p.feedOver(t, p.Wanted(t))
 	f.Endpoint, f.Limit, f.Floor = p.Kind.Endpoint, p.Limit, interval.Second(t.Fetch.TimelineFloor)
+	f.DoubtedEnd = interval.Second(t.Fetch.DoubtedEnd)
 	f.Account, f.Handle = t.Account, cmp.Or(t.Account.Handle, t.RecentHandle)
 	f.Wanted.Since = max(f.Wanted.Since, t.LimitedSince)
 	f.NotSearchable = t.Shortfall != nil && t.Shortfall.CheckedAt.After(p.cutoff(day))
