@@ -31,10 +31,10 @@ demo: build
 test:
 	go test -timeout 30m ./...
 
-# The packages in which goroutines share state.
 test-seeds:
 	SORSA_TEST_SEEDS=$(SEEDS) go test -timeout 0 -run TestNothingIsCompleteWithoutEvidence ./pipeline
 
+# The packages in which goroutines share state.
 test-race:
 	go test -race -timeout 60m ./pipeline/... ./load/... ./extract/...
 

@@ -108,7 +108,7 @@ func TestOldWarehouseIsMigratedAndContinues(t *testing.T) {
 			leave(r)
 			r.Must(0, format1.PausedFollowers...)
 			r.Must(0, format1.PausedSearch...)
-			if got, want := r.api.Stats().ByEndpoint, (map[string]int{"/followers": 2, "/search-tweets": 5}); !maps.Equal(got, want) {
+			if got, want := r.api.Stats().ByEndpoint, (map[string]int{"/followers": 2, "/search-tweets": 6}); !maps.Equal(got, want) {
 				t.Errorf("continuing bought %v, want %v", got, want)
 			}
 			r.before = nil

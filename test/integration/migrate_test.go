@@ -36,7 +36,7 @@ func TestBucketOfAnOldFormatIsMigrated(t *testing.T) {
 			worker := f.worker(f.afterTheLease())
 			worker.Must(0, append(slices.Clone(format1.PausedSearch), "--publish", f.bucket)...)
 			f.finish(f.worker(f.minio.Endpoint))
-			if got, want := api.Stats().ByEndpoint, (map[string]int{"/followers": 2, "/search-tweets": 5}); !maps.Equal(got, want) {
+			if got, want := api.Stats().ByEndpoint, (map[string]int{"/followers": 2, "/search-tweets": 6}); !maps.Equal(got, want) {
 				t.Errorf("continuing bought %v, want %v", got, want)
 			}
 

@@ -64,7 +64,9 @@ func IsMoreWhole(a, b string) bool {
 	if aStem != bStem && (strings.HasPrefix(aStem, bStem) || strings.HasPrefix(bStem, aStem)) {
 		return longer
 	}
-	return bCut && (!aCut || longer)
+	// A whole text can be the shorter one if its links are, but it begins alike.
+	firstWord, _, _ := strings.Cut(b, " ")
+	return bCut && (longer || !aCut && strings.HasPrefix(a, firstWord))
 }
 
 // OfTweet returns the entities that a tweet's author wrote. A notice has none. X shortens a retweet's text
