@@ -18,14 +18,21 @@ var removal = regexp.MustCompile(`^(RT @\w+: )?(?i:(this (tweet|post) (` +
 	`age-restricted adult content\. this content might not be appropriate [^.]+\. to view this media, [^.]+)` +
 	`\.?( (learn more|\{learnmore\})\.?)?)\s*$`)
 
-var removalWords = []string{"available", "deleted", " is from a", " violated the ", "unable to view", "-restricted adult"}
-
 // IsNotice reports whether a text is what X shows in place of a tweet or a bio that it withholds or cannot show.
 func IsNotice(text string) bool {
-	// The patterns are too slow to try on every tweet.
-	has := func(words string) bool { return strings.Contains(text, words) }
-	return (has("withheld in") || has("unavailable because")) && notice.MatchString(text) ||
-		slices.ContainsFunc(removalWords, has) && removal.MatchString(text)
+	own := text
+	if strings.HasPrefix(text, "RT @") {
+		_, own, _ = strings.Cut(text, ": ")
+	}
+	// The patterns are too slow to try on every tweet, so its first two words decide.
+	firstWord, rest, _ := strings.Cut(own, " ")
+	secondWord, _, _ := strings.Cut(rest, " ")
+	switch secondWord {
+	case "Tweet", "tweet", "Post", "post", "account", "Account", "content", "has", "is", "unable", "adult":
+		return notice.MatchString(text) || removal.MatchString(text)
+	default:
+		return strings.EqualFold(firstWord, "this") && notice.MatchString(text)
+	}
 }
 
 // cutEllipsis returns a text without the ellipsis that ends it, and reports whether there was one.
