@@ -20,7 +20,7 @@ const minPiecePages = 6
 // idle keys: it halves its largest piece on any evidence, down to tailPiecePages.
 const (
 	longSearch     = 300
-	tailPiecePages = 2
+	tailPiecePages = 1
 )
 
 // A search gets freeSplits splits, and one more for every pagesPerExtraSplit pages.
@@ -35,7 +35,8 @@ const (
 	// A search may split once before it has read this many pages.
 	provenPages = 7
 	// A stretch earns one split at first, one for every pagesPerSplit pages, and
-	// splitsPerHit whenever a new piece finds the density that it was told.
+	// splitsPerHit whenever a new piece finds the density that it was told. Each
+	// further hit earns more, so that a long stretch soon has all the chains.
 	pagesPerSplit = 15
 	splitsPerHit  = 3
 	// A cut is at most reach pages below the top for each page of the stretch.
@@ -47,7 +48,9 @@ const (
 // stretch is what the pieces at about one density have shown of it.
 type stretch struct{ pages, hits, splits int }
 
-func (s *stretch) maySplit() bool { return s.splits < 1+s.pages/pagesPerSplit+s.hits*splitsPerHit }
+func (s *stretch) maySplit() bool {
+	return s.splits < 1+s.pages/pagesPerSplit+s.hits*(splitsPerHit+s.hits-1)
+}
 
 // piece is a part of a search that one goroutine reads, from the top down. Its
 // Until moves down as it does, and its Since moves up when it is split.

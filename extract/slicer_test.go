@@ -39,8 +39,8 @@ func TestSlicerSplitsOnlyWhatIsWorthIt(t *testing.T) {
 		{"eleven pages left", 12, TweetsPerPage, 0, 0, false},
 		{"a second split early in the search", 100, TweetsPerPage, 5, 1, false},
 		{"a second split after seven pages", 100, TweetsPerPage, 6, 1, true},
-		{"four pages left of a long search", 5, TweetsPerPage, longSearch, 1, true},
-		{"three pages left of a long search", 4, TweetsPerPage, longSearch, 1, false},
+		{"two pages left of a long search", 3, TweetsPerPage, longSearch, 1, true},
+		{"one page left of a long search", 2, TweetsPerPage, longSearch, 1, false},
 		{"after many splits, less than two chains left", 2 * chainPages, TweetsPerPage, longSearch, 100, false},
 		{"after many splits, two chains left", 2*chainPages + 1, TweetsPerPage, longSearch, 100, true},
 	} {
