@@ -13,8 +13,9 @@ import (
 	"sorsa-etl/internal/targets"
 )
 
-// maxRestarts is how often a walk starts over for an expired cursor. One that is
-// too long for its cursors' lifetime would otherwise be paid for for ever.
+// maxRestarts is how often a walk starts over for an expired cursor, unless the budget
+// can now take it much further. One that is too long for its cursors' lifetime
+// would otherwise be paid for for ever.
 const maxRestarts = 2
 
 // StoppedByLimit is why a walk that reached its limit of items was stopped.
@@ -55,8 +56,8 @@ func (w *Walker) follow(ctx context.Context, c *chain) error {
 		}
 		page, l, err := w.fetchAt(ctx, c.endpoint, inputs, c.at.Cursor)
 		if resumed && cursorExpired(err, c.endpoint) {
-			if c.at.Restarts >= maxRestarts {
-				return fmt.Errorf("its cursor has expired %d times between runs; use --refetch with a budget that finishes it sooner", maxRestarts+1)
+			if c.at.Restarts >= maxRestarts && w.Left() <= 2*c.at.Pages {
+				return fmt.Errorf("its cursor has expired %d times between runs; raise the budget, or use --refetch to start over", c.at.Restarts+1)
 			}
 			// The saved cursor is replaced only once a first page has come.
 			c.at, g, resumed = Position{ItemCount: c.at.ItemCount, Restarts: c.at.Restarts + 1}, newGuard(Position{}), false

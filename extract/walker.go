@@ -86,6 +86,8 @@ type Walker struct {
 	Pages  Sink
 	// TryGo runs work on another goroutine if the keys have room for one more.
 	TryGo func(work func()) bool
+	// Left is how many more requests the run can afford.
+	Left func() int64
 	// FailedBefore means that no request is retried until one has been answered.
 	FailedBefore bool
 

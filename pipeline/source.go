@@ -174,7 +174,7 @@ const pagesWorthAChain = 4
 
 func (s *source) walker(spending client.Budget, pages extract.Sink, failedBefore bool) *extract.Walker {
 	return &extract.Walker{
-		Client: s.run.api, Budget: spending, Pages: pages, FailedBefore: failedBefore,
+		Client: s.run.api, Budget: spending, Pages: pages, FailedBefore: failedBefore, Left: s.share.Left,
 		TryGo: func(work func()) bool { return s.workers.Try(s.share.Left()/pagesWorthAChain, work) },
 	}
 }

@@ -53,8 +53,14 @@ func fill(t *testing.T) filled {
 	api := sandbox.New(sandbox.Config{})
 	p := binary.New(t, api)
 	p.Must(0, "run", write(t, filepath.Join(p.Dir, "job.yaml"), everyKind(t, p, api)))
-	// These leave a row in etl.cursors and in etl.rejects.
-	p.Must(75, "pull", "followers", "duckdb", "--max-requests", "2")
+	// These leave a row in etl.failures, shortfalls, cursors, refetches and rejects.
+	api.SetFailing("demo_b", true)
+	p.Must(3, "pull", "about", "demo_b")
+	api.SetFailing("demo_b", false)
+	api.SetFollowerCap(200)
+	p.Must(0, "pull", "followers", "demo_a")
+	api.SetFollowerCap(0)
+	p.Must(75, "pull", "followers", "duckdb", "--max-requests", "2", "--refetch")
 	p.Run("import", write(t, filepath.Join(p.Dir, "bad.json"), `{"tweets": [{"id": "none", "full_text": "no id"}]}`))
 	folder := filepath.Join(p.Dir, "warehouse")
 	return filled{api, folder, filepath.Join(folder, "sorsa.duckdb"), parquetOf(p)}
