@@ -132,18 +132,26 @@ func (f *Feed) Gaps() interval.Set { return f.gaps(f.Needs, always) }
 func (f *Feed) gaps(part Part, within interval.Range) interval.Set {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	gaps := f.Covered[Whole].With(f.Covered[part]).Gaps(f.Wanted)
+	gaps := f.read(part).Gaps(f.Wanted)
 	if top := len(gaps) - 1; f.Enough > 0 && top >= 0 && gaps[top].Until == f.Wanted.Until && gaps[top].Since >= max(f.Enough, f.Wanted.Since+1) {
 		gaps = gaps[:top]
 	}
 	return gaps.Within(within)
 }
 
+// read returns what has been read of a part. The caller holds mu.
+func (f *Feed) read(part Part) interval.Set {
+	if part == Whole {
+		return f.Covered[Whole]
+	}
+	return f.Covered[Whole].With(f.Covered[part])
+}
+
 // covers reports whether a second of a part is read.
 func (f *Feed) covers(part Part, second int64) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return len(f.Covered[Whole].With(f.Covered[part]).Within(interval.Range{Since: second, Until: second + 1})) > 0
+	return len(f.read(part).Within(interval.Range{Since: second, Until: second + 1})) > 0
 }
 
 // cover notes a range as read, and gives a page what of it may be recorded. Tweets

@@ -49,8 +49,13 @@ type Set []Range
 
 // Union returns the set of every second in ranges.
 func Union(ranges ...Range) Set {
-	sorted := slices.SortedFunc(slices.Values(ranges), func(a, b Range) int { return cmp.Compare(a.Since, b.Since) })
-	var set Set
+	return joined(slices.SortedFunc(slices.Values(ranges), bySince))
+}
+
+func bySince(a, b Range) int { return cmp.Compare(a.Since, b.Since) }
+
+// joined makes a set of sorted ranges.
+func joined(sorted []Range) (set Set) {
 	for _, r := range sorted {
 		switch last := len(set) - 1; {
 		case r.Empty():
@@ -64,7 +69,10 @@ func Union(ranges ...Range) Set {
 }
 
 // Add returns the set with r in it.
-func (s Set) Add(r Range) Set { return Union(append(slices.Clip(s), r)...) }
+func (s Set) Add(r Range) Set {
+	at, _ := slices.BinarySearchFunc(s, r, bySince)
+	return joined(slices.Insert(slices.Clip(s), at, r))
+}
 
 // With returns the seconds that are in either set.
 func (s Set) With(other Set) Set { return Union(slices.Concat(s, other)...) }
