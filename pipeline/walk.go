@@ -56,7 +56,7 @@ func (w *walk) changes(page extract.Page) (changes []schemas.Change) {
 	}
 	switch {
 	case page.Next != nil:
-		changes = append(changes, state.Put(state.Cursor{Key: w.key, Position: state.Position(*page.Next)}))
+		changes = append(changes, state.Put(state.Cursor{Key: w.key, Position: *page.Next}))
 	case page.Finished != nil:
 		changes = append(changes, state.Remove(state.Cursor{Key: w.key}))
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"sorsa-etl/internal/interval"
+	"sorsa-etl/internal/paging"
 	"sorsa-etl/load/duck"
 	"sorsa-etl/schemas"
 )
@@ -44,7 +45,7 @@ func records[R Record]() string {
 // Known is all that is stored about one target. What is not stored is zero.
 type Known struct {
 	Fetch         Fetch
-	Position      Position
+	Position      paging.Position
 	UnavailableAt time.Time
 	Failure       Failure
 	// Shortfall and TweetCount are nil if there is none.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sorsa-etl/internal/interval"
+	"sorsa-etl/internal/paging"
 	"sorsa-etl/schemas"
 )
 
@@ -37,25 +38,7 @@ type Fetch struct {
 // Cursor is a target's unfinished walk.
 type Cursor struct {
 	Key
-	Position
-}
-
-// Position is how far a walk has come. It converts to and from extract.Position.
-type Position struct {
-	Cursor          string
-	Query           string
-	StartedAt       time.Time
-	Pages, Items    int64
-	NewItems        int64
-	ItemCount       *int64
-	Frontier, Until time.Time
-	LastID          int64
-	LastPostedAt    time.Time
-	EndedAfter      *int64
-	IdlePages       int64
-	SeenPages       string
-	Restarts        int64
-	Stopped         string
+	paging.Position
 }
 
 // Coverage is a range of a feed that one endpoint has given whole.

@@ -134,13 +134,13 @@ func (p Policy) Resume(t *Target) extract.Position {
 	if at := t.Position; at.Query != "" || at.Stopped != "" && !at.StartedAt.After(p.cutoff(p.refresh())) {
 		return extract.Position{}
 	}
-	return extract.Position(t.Position)
+	return t.Position
 }
 
 // mayBeQuiet reports whether a timeline could be passed over if its count has not
 // moved. A deletion can hide a new tweet, so each is still read once a day.
 func (p Policy) mayBeQuiet(t *Target) bool {
-	if !p.SkipQuiet || t.Fetch.ItemCount == nil || !t.Fetch.FetchedAt.After(p.cutoff(day)) || extract.Position(t.Position).Begun() {
+	if !p.SkipQuiet || t.Fetch.ItemCount == nil || !t.Fetch.FetchedAt.After(p.cutoff(day)) || t.Position.Begun() {
 		return false
 	}
 	gaps := p.Feed(t).Gaps()

@@ -56,7 +56,7 @@ func TestDecideFromTheWholeState(t *testing.T) {
 		quiet     = Source{Since: Moment{At: ago(day)}, SkipQuiet: true}
 		counted   = func(at time.Time) state.Fetch { return state.Fetch{FetchedAt: at, ItemCount: new(int64(7))} }
 		hourly    = state.Known{Fetch: counted(ago(time.Hour)), Coverage: coveredBy(ago(day), ago(time.Hour+DefaultSettle))}
-		cut       = state.Position{Cursor: "c", StartedAt: ago(day), Items: 200, Stopped: extract.StoppedByLimit}
+		cut       = extract.Position{Cursor: "c", StartedAt: ago(day), Items: 200, Stopped: extract.StoppedByLimit}
 	)
 	for name, c := range map[string]struct {
 		kind   string

@@ -44,7 +44,7 @@ func (p Policy) Feed(t *Target) *extract.Feed {
 
 func (p Policy) feedOver(t *Target, wanted interval.Range) *extract.Feed {
 	f := &extract.Feed{
-		Target: t.Target, Wanted: wanted, Covered: map[extract.Part]interval.Set{extract.Whole: t.Covered()}, Saved: extract.Position(t.Position),
+		Target: t.Target, Wanted: wanted, Covered: map[extract.Part]interval.Set{extract.Whole: t.Covered()}, Saved: t.Position,
 		Settled: p.Now.Add(-p.SettleTime(t)).Unix(), Settle: int64(p.SettleTime(t).Seconds()), Now: p.Now.Unix() + 1,
 	}
 	for _, half := range []extract.Part{extract.Posts, extract.Replies} {
