@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"sorsa-etl/internal/interval"
 )
@@ -50,6 +51,22 @@ type timeline struct {
 
 func (w *Walker) timeline(ctx context.Context, f *Feed) error {
 	t := &timeline{w: w, feed: f, own: make(map[int64]int64)}
+	if counting := f.Saved; counting.ItemCount != nil {
+		f.Saved, f.NotSearchable = Position{}, true
+		if err := t.readHalves(ctx); err != nil {
+			return err
+		}
+		return t.countRetweets(ctx, counting)
+	}
+	knownHidden := f.NotSearchable
+	if err := t.readHalves(ctx); err != nil || knownHidden || !f.NotSearchable || t.countToMatch() == nil {
+		return err
+	}
+	return t.countRetweets(ctx, Position{StartedAt: time.Now(), ItemCount: t.countToMatch()})
+}
+
+func (t *timeline) readHalves(ctx context.Context) error {
+	w, f := t.w, t.feed
 	if t.repliesFirst() {
 		recent := f.aboveFloor(Replies)
 		recent.Since = max(recent.Since, f.Count.Since)
