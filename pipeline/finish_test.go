@@ -87,6 +87,14 @@ func TestATargetThatAlwaysFailsWaitsLongerEachTime(t *testing.T) {
 	})
 }
 
+func TestTheAdviceAfterServerErrorsIsToTryLater(t *testing.T) {
+	inWorld(t, evenPages, func(r *apptest.Rig) {
+		intercept(r, "/followers", func(string) answer { return answer{503, `{"message":"overloaded"}`} })
+		wantText(r, r.Must(pipeline.Partial, "pull", "followers", "demo_a").Stdout, "Next: the API failed")
+		wantText(r, r.Must(pipeline.Done, "status").Stdout, "followers  @demo_a (")
+	})
+}
+
 func TestTargetsThatAlwaysFailHoldUpNoOthers(t *testing.T) {
 	for name, c := range map[string]struct{ bad, budget int }{"on a small budget": {5, 3}, "when they look like an outage": {40, 1000}} {
 		t.Run(name, func(t *testing.T) {

@@ -180,6 +180,35 @@ func TestAnAccountThatSearchHidesIsShortAndNotCovered(t *testing.T) {
 	})
 }
 
+func TestAnAccountThatOnlyRetweetsIsNotTakenForHidden(t *testing.T) {
+	for _, budget := range []string{"3", "4", "100"} {
+		t.Run(budget, func(t *testing.T) {
+			inWorld(t, sandbox.Config{Accounts: []sandbox.Account{{Handle: "echo", Retweets: 150, Span: 30 * oneDay}}}, func(r *apptest.Rig) {
+				pull := []string{"pull", "timeline", "echo", "--since", "2d", "--max-requests", budget}
+				for runs := 0; r.Run(pull...).Status == pipeline.Paused && runs < 20; runs++ {
+					time.Sleep(time.Hour)
+				}
+				time.Sleep(time.Hour)
+				run := r.Collect(pipeline.Done, pull...)
+				wantEqual(r, "short, and requests once it is read", joined(run.Sources[0].Short, run.Requests), "0 1")
+			})
+		})
+	}
+}
+
+func TestAHiddenAccountThatRetweetsAndRepliesStaysShort(t *testing.T) {
+	config := sandbox.Config{Accounts: []sandbox.Account{{Handle: "echo", Retweets: 150, Span: 30 * oneDay, HiddenFromSearch: true}}}
+	inWorld(t, config, func(r *apptest.Rig) {
+		postTweet(r, sandbox.Draft{Author: "echo", ReplyTo: r.API.PopularTweetID()})
+		pull := []string{"pull", "timeline", "echo", "--since", "2d", "--max-requests", "3"}
+		for runs := 0; r.Run(pull...).Status == pipeline.Paused && runs < 20; runs++ {
+			time.Sleep(time.Hour)
+		}
+		wantEqual(r, "short", r.Collect(pipeline.Done, pull...).Sources[0].Short, 1)
+		wantText(r, r.Must(pipeline.Done, "status").Stdout, "1 target; 1 short; ran")
+	})
+}
+
 func TestAListsFeedGoesOnPastItsHorizon(t *testing.T) {
 	inWorld(t, sandbox.Config{ListTweets: 300, ListHorizon: 100}, func(r *apptest.Rig) {
 		since := time.Now().Add(-25 * oneDay)

@@ -7,7 +7,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"sorsa-etl/internal/interval"
+	"sorsa-etl/internal/targets"
 	"sorsa-etl/load/state"
+	"sorsa-etl/pipeline/plan"
 	"sorsa-etl/schemas"
 )
 
@@ -27,21 +29,28 @@ func Status(p *Page, s state.Status) {
 			p.Line("%s (%s; all are in %s)", title, humanize.Comma(total), table.Name)
 		}
 	}
+	name := func(key state.Key) string {
+		handle, kind := s.Handles[key.ID()], plan.KindNamed(key.Kind)
+		if handle == "" || kind == nil || kind.Takes != targets.Account {
+			return key.Target
+		}
+		return "@" + handle + " (" + key.Target + ")"
+	}
 	heading("Unfinished walks", s.UnfinishedCount, schemas.Cursors)
 	for _, w := range s.Unfinished {
-		p.Row("  "+w.Kind, w.Target, outOf(w.Items, w.Expected)+" items", "started "+Age(w.StartedAt), w.Stopped)
+		p.Row("  "+w.Kind, name(w.Key), outOf(w.Items, w.Expected)+" items", "started "+Age(w.StartedAt), w.Stopped)
 	}
 	heading("Short targets", s.ShortCount, schemas.Shortfalls)
 	for _, short := range s.Short {
-		p.Row("  "+short.Kind, short.Target, Age(short.CheckedAt), outOf(short.Found, short.Expected)+" items")
+		p.Row("  "+short.Kind, name(short.Key), Age(short.CheckedAt), outOf(short.Found, short.Expected)+" items")
 	}
 	heading("Failed targets", s.FailedCount, schemas.Failures)
 	for _, f := range s.Failed {
-		p.Row("  "+f.Kind, f.Target, Age(f.FailedAt), "in "+Counted(f.Failures, "run"), f.Reason)
+		p.Row("  "+f.Kind, name(f.Key), Age(f.FailedAt), "in "+Counted(f.Failures, "run"), f.Reason)
 	}
 	heading("Unavailable targets", s.UnavailableCount, schemas.Unavailable)
 	for _, u := range s.Unavailable {
-		p.Row("  "+u.Kind, u.Target, Age(u.CheckedAt), u.Reason)
+		p.Row("  "+u.Kind, name(u.Key), Age(u.CheckedAt), u.Reason)
 	}
 	p.Line("")
 	p.Line("Requests: %s this month", outOf(s.Spend.Month, s.Spend.MonthBudget))
@@ -81,6 +90,11 @@ func formatSources(p *Page, sources []state.SourceStatus) {
 			standing = humanize.Comma(s.TargetsLeft) + " cut by its limit; ran " + Age(s.LastRunAt)
 		case s.TargetsLeft > 0:
 			standing = humanize.Comma(s.TargetsLeft) + " left; " + standing
+		case s.TargetsShort > 0:
+			standing = "ran " + Age(s.LastRunAt)
+		}
+		if s.TargetsShort > 0 {
+			standing = humanize.Comma(s.TargetsShort) + " short; " + standing
 		}
 		p.Line("")
 		p.Line("%s (%s): %s; %s", s.Name, s.Kind, Counted(s.Targets, "target"), standing)

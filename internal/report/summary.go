@@ -155,7 +155,7 @@ func nextStep(s pipeline.Summary) string {
 	case s.Status == pipeline.Partial && isImport(s):
 		return "mend what is listed above and import it again; no row is loaded twice"
 	case s.Status == pipeline.Partial:
-		return "mend what is listed above and run it again; what is loaded is not paid for twice"
+		return afterProblems(s) + "; what is loaded is not paid for twice"
 	case s.Status == pipeline.KeyRefused:
 		return "check the key and its plan, then " + again
 	case s.Reason == client.ReasonQuota:
@@ -164,6 +164,23 @@ func nextStep(s pipeline.Summary) string {
 		return again + ", or raise --max-requests"
 	default:
 		return again
+	}
+}
+
+// afterProblems tells the mistakes that the user can correct from the API's failures.
+func afterProblems(s pipeline.Summary) string {
+	var mistakes, failures bool
+	for _, source := range s.Sources {
+		failures = failures || source.Failed > 0
+		mistakes = mistakes || source.InvalidLines > 0 || source.Status == pipeline.Partial && source.Failed == 0
+	}
+	switch {
+	case failures && mistakes:
+		return "correct the input listed above, and run it again later to retry the failed targets"
+	case failures:
+		return "the API failed on the targets above, so run the same command again later to retry them"
+	default:
+		return "correct what is listed above and run it again"
 	}
 }
 

@@ -4,6 +4,8 @@
 package state
 
 import (
+	"strconv"
+	"strings"
 	"time"
 
 	"sorsa-etl/internal/interval"
@@ -24,6 +26,13 @@ func Remove[R Record](record R) schemas.Change { return schemas.Remove(record.ta
 type Key struct {
 	Kind   string `json:"kind"`
 	Target string `json:"target"`
+}
+
+// ID returns the id that the target starts with, or 0.
+func (k Key) ID() int64 {
+	first, _, _ := strings.Cut(k.Target, " ")
+	id, _ := strconv.ParseInt(first, 10, 64)
+	return id
 }
 
 // Fetch is a target's last complete fetch.

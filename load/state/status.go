@@ -21,6 +21,8 @@ type Status struct {
 	Unavailable []Unavailable    `json:"unavailable"`
 	Short       []Shortfall      `json:"short"`
 	Failed      []Failure        `json:"failed"`
+	// Handles holds the handles of the stored accounts whose ids are targets in those lists.
+	Handles map[int64]string `json:"-"`
 	// The counts are the totals, of which the lists hold the first.
 	UnfinishedCount  int64       `json:"unfinished_count"`
 	UnavailableCount int64       `json:"unavailable_count"`
@@ -32,12 +34,13 @@ type Status struct {
 
 // SourceStatus is where one source stands.
 type SourceStatus struct {
-	Name        string     `json:"name"`
-	Kind        string     `json:"kind"`
-	Targets     int64      `json:"targets"`
-	TargetsLeft int64      `json:"targets_left"`
-	LastRunAt   time.Time  `json:"last_run_at"`
-	CompleteAt  *time.Time `json:"complete_at"`
+	Name         string     `json:"name"`
+	Kind         string     `json:"kind"`
+	Targets      int64      `json:"targets"`
+	TargetsLeft  int64      `json:"targets_left"`
+	TargetsShort int64      `json:"targets_short"`
+	LastRunAt    time.Time  `json:"last_run_at"`
+	CompleteAt   *time.Time `json:"complete_at"`
 	// LagSeconds is the time since a run last left nothing undone, or else since the first run.
 	LagSeconds int64 `json:"lag_seconds"`
 	// Job is the file of the source's job, or nil for a pull.
@@ -108,7 +111,27 @@ func ReadStatus(ctx context.Context, store Store, now time.Time) (status Status,
 			readInto(s, &status.Spend.Days, "SELECT strftime(day, '%Y-%m-%d') AS day, requests FROM etl.spend WHERE requests > 0 ORDER BY 1 DESC LIMIT 7"),
 			readInto(s, &status.Runs, "SELECT started_at, command, coalesce(status, 'unfinished') AS status, reason, requests, new_rows FROM etl.runs ORDER BY id DESC LIMIT 5"))
 	})
+	if err != nil {
+		return status, err
+	}
+	status.Handles, err = RecentHandles(ctx, store, status.listedIDs(), time.Unix(0, 0))
 	return status, err
+}
+
+func (status *Status) listedIDs() (ids []int64) {
+	for _, w := range status.Unfinished {
+		ids = append(ids, w.ID())
+	}
+	for _, u := range status.Unavailable {
+		ids = append(ids, u.ID())
+	}
+	for _, short := range status.Short {
+		ids = append(ids, short.ID())
+	}
+	for _, f := range status.Failed {
+		ids = append(ids, f.ID())
+	}
+	return ids
 }
 
 func readInto[T any](s *duck.Session, rows *[]T, sql string, args ...any) (err error) {
@@ -145,7 +168,8 @@ func ReadLags(ctx context.Context, store Store, now time.Time) ([]Lag, error) {
 
 func (status *Status) readSources(s *duck.Session, now time.Time) error {
 	err := readInto(s, &status.Sources, `SELECT source AS name, kind, targets, targets_left, last_run_at, complete_at,
-		job, retired_at, `+lagSQL+` FROM etl.sources ORDER BY source, kind`, now)
+		(SELECT count(checked_at) FROM etl.targets t JOIN etl.shortfalls USING (kind, target) WHERE t.source = s.source AND t.kind = s.kind AND listed) AS targets_short,
+		job, retired_at, `+lagSQL+` FROM etl.sources s ORDER BY source, kind`, now)
 	for i := range status.Sources {
 		err = cmp.Or(err, status.Sources[i].readGaps(s, now))
 	}
