@@ -54,11 +54,13 @@ func (list List) LeftGap(reached Position, count *int64) bool {
 	return list.FoundEarlier > 0 && reached.NewItems == reached.Items && count != nil && list.Found(reached) < *count
 }
 
-func (list List) read(_ *Page, l listing, after *Position) bool {
+func (list List) read(page *Page, l listing, after *Position) bool {
 	if list.Endpoint.Until != "" {
 		return l.answered || checkedAll(l, after)
 	}
+	page.First = after.Pages == 1
 	for _, item := range l.items {
+		page.IDs = append(page.IDs, item.ID)
 		if item.Second > list.FetchedAt.Unix() {
 			after.NewItems++
 		}

@@ -26,6 +26,9 @@ type Page struct {
 	Accepted bool
 	// Items counts the readable items.
 	Items int
+	// IDs holds those of a list in their order, and First says that none come before them.
+	IDs   []int64
+	First bool
 	Checkpoint
 }
 

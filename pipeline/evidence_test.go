@@ -227,6 +227,9 @@ func (t *trial) fatalf(format string, args ...any) {
 }
 
 func (t *trial) play() {
+	if t.set != nil && len(t.users(t)) > 0 && t.dice.IntN(2) == 0 {
+		t.drop(t.users(t)[t.dice.IntN(len(t.users(t)))])
+	}
 	for range 3 {
 		t.API.SetFaultRate(float64(t.dice.IntN(3)) / 8)
 		survive := -1
@@ -328,15 +331,27 @@ func (t *trial) membersChange() {
 	if len(all) < 2 {
 		return
 	}
-	// A drop from the very first walk cannot be told from a later gain.
 	switch user := all[t.dice.IntN(len(all))]; {
 	case t.dice.IntN(2) == 0:
 		succeed(t.Rig, t.set(t, user.Username, false))
 		t.left = append(t.left, user.ID)
-	case len(t.history) < 3 && !slices.Contains(t.dropped, user.ID) && len(stored[int64](t, "SELECT size FROM etl.walks")) > 0:
-		t.API.SetDropped(user.Username, true)
-		t.dropped = append(t.dropped, user.ID)
+	case len(t.history) < 3 && !slices.Contains(t.dropped, user.ID) && !t.leavesDroppedOnTop(user):
+		t.drop(user)
 	}
+}
+
+// leavesDroppedOnTop reports whether, without an account, one that was dropped before
+// is the newest of those from the start. With the count as far off as before, the API
+// then answers exactly as it would for a gain on a list that has a suspended member.
+func (t *trial) leavesDroppedOnTop(without sandbox.User) bool {
+	rest := apptest.Without(apptest.UserIDs(t.users(t)), append(slices.Clone(t.joined), without.ID))
+	return len(rest) > 0 && slices.Contains(t.dropped, rest[0])
+}
+
+// drop has the API leave an account out of its lists until the world next changes.
+func (t *trial) drop(user sandbox.User) {
+	t.API.SetDropped(user.Username, true)
+	t.dropped = append(t.dropped, user.ID)
 }
 
 func (t *trial) returned() []int64 { return stored[int64](t, returnedBy(t.kind)) }

@@ -2,11 +2,14 @@ package pipeline
 
 import (
 	"cmp"
+	"strconv"
+	"time"
 
 	"sorsa-etl/extract"
 	"sorsa-etl/load"
 	"sorsa-etl/load/merge"
 	"sorsa-etl/load/state"
+	"sorsa-etl/pipeline/churn"
 	"sorsa-etl/pipeline/plan"
 )
 
@@ -41,6 +44,9 @@ func (l lists) walk(w *walk) (plan.Outcome, error) {
 		}
 		return float64(w.items.Load()) / float64(max(1, *list.From.ItemCount-list.From.Items))
 	})()
+	if err := l.readEarlierWalks(w, list.From); err != nil {
+		return plan.Failed, err
+	}
 	if !t.NeedsSearch() {
 		w.list = &list
 		if _, cut, err := w.List(l.ctx, list); err != nil || cut {
@@ -52,6 +58,21 @@ func (l lists) walk(w *walk) (plan.Outcome, error) {
 		return l.searchRest(w, list)
 	}
 	return w.outcome(), nil
+}
+
+func (l lists) readEarlierWalks(w *walk, from extract.Position) error {
+	if l.Kind.Owner == "" || l.Kind.Count == "" {
+		return nil
+	}
+	startedAt := time.Now()
+	if from.Begun() {
+		startedAt = from.StartedAt
+	}
+	before, err := state.ReadMembers(l.ctx, l.store, w.key, l.Kind.Table, l.Kind.Owner, startedAt)
+	if before.Walks > 0 {
+		w.churn = churn.New(before)
+	}
+	return err
 }
 
 // finish adds to a list's last page what its end means. A list that is far short
@@ -85,7 +106,30 @@ func (l lists) finish(w *walk, page extract.Page, with *load.Page) {
 	if reached.Restarts == 0 {
 		end.Count = reached.ItemCount
 	}
+	if w.churn != nil && end.Count != nil && *end.Count == reached.Items {
+		with.Changes = append(with.Changes, w.overlooked(w.churn.End())...)
+		if w.churn.CameAndWent(reached.Items) {
+			// One who arrived after the count was read can stand in for one that the API dropped.
+			end.Count = l.recount(t)
+		}
+	}
 	with.Step = end
+}
+
+// recount reads a target's count again, or returns nil. A failure costs only the
+// evidence, and what stops the run stops its next request too.
+func (l lists) recount(t *plan.Target) *int64 {
+	if l.share.Left() == 0 {
+		return nil
+	}
+	as, again := l.Kind.Lookup(), &plan.Target{Target: t.Target}
+	if _, err := (lookups{l.source}).lookUpSubject(as, as.Endpoint, strconv.FormatInt(t.ID, 10)); err != nil {
+		return nil
+	}
+	if err := cmp.Or(l.run.stages.Flush(), l.readCounts(l.ctx, []*plan.Target{again})); err != nil {
+		return nil
+	}
+	return again.Count
 }
 
 // searchRest looks for the replies or quotes that their endpoint left out.

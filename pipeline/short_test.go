@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -137,6 +138,50 @@ func TestWalksThatEachDropAnotherAccountEndNoFollow(t *testing.T) {
 			time.Sleep(time.Hour)
 		}
 		wantEqual(r, "ended spells", r.Int("SELECT count(ended_at) FROM follows"), 0)
+	})
+}
+
+func TestAnAccountThatTheFirstWalkLeftOutIsNoGain(t *testing.T) {
+	for _, place := range []int{0, 1, 198, 700, 1499} {
+		t.Run(fmt.Sprint(place), func(t *testing.T) {
+			inWorld(t, evenPages, func(r *apptest.Rig) {
+				walk := []string{"pull", "followers", "duckdb", "--refresh", "0"}
+				followers := r.API.Followers("duckdb")
+				r.API.SetDropped(followers[place].Username, true)
+				r.Must(pipeline.Done, walk...)
+				r.API.SetDropped(followers[place].Username, false)
+				time.Sleep(time.Hour)
+				var gained []int64
+				for i := range 2 {
+					user, err := r.API.AddAccount(fmt.Sprint("newcomer", i))
+					succeed(r, err, r.API.Follow(user.Username, "duckdb"))
+					gained = append(gained, user.ID)
+				}
+				// One who left and came back stands above the gains.
+				succeed(r, r.API.Unfollow(followers[50].Username, "duckdb"), r.API.Follow(followers[50].Username, "duckdb"))
+				if place == 700 {
+					r.Must(pipeline.Paused, append(walk, "--max-requests", "4")...)
+				}
+				r.Must(pipeline.Done, walk...)
+				r.WantIDs("SELECT other_id FROM follow_changes", gained)
+			})
+		})
+	}
+}
+
+func TestAnArrivalAfterTheCountHidesNoDroppedFollower(t *testing.T) {
+	inWorld(t, evenPages, func(r *apptest.Rig) {
+		walk := []string{"pull", "followers", "demo_a", "--refresh", "0"}
+		r.Must(pipeline.Done, walk...)
+		time.Sleep(time.Hour)
+		r.API.SetDropped(r.API.Followers("demo_a")[3].Username, true)
+		arrive := sync.OnceFunc(func() {
+			_, err := r.API.AddAccount("newcomer")
+			succeed(r, err, r.API.Follow("newcomer", "demo_a"))
+		})
+		intercept(r, "/followers", func(string) answer { arrive(); return answer{} })
+		r.Must(pipeline.Done, walk...)
+		r.WantIDs(endedFollows, nil)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/load"
 	"sorsa-etl/load/state"
+	"sorsa-etl/pipeline/churn"
 	"sorsa-etl/pipeline/plan"
 	"sorsa-etl/pipeline/workers"
 	"sorsa-etl/schemas"
@@ -22,13 +23,18 @@ type walk struct {
 	key    state.Key
 	held   *workers.Claim
 	// list is set while a list's own endpoint is walked.
-	list  *extract.List
+	list *extract.List
+	// churn is set for a counted list of accounts that has been walked before.
+	churn *churn.Walk
 	items atomic.Int64
 }
 
 func (w *walk) Send(page extract.Page) error {
 	w.items.Add(int64(page.Items))
 	with := load.Page{Changes: w.changes(page)}
+	if w.churn != nil && page.Accepted {
+		with.Changes = append(with.Changes, w.overlooked(w.churn.Page(page.IDs, page.First))...)
+	}
 	if w.list != nil && page.Finished != nil {
 		lists{w.source}.finish(w, page, &with)
 	}
@@ -59,6 +65,13 @@ func (w *walk) changes(page extract.Page) (changes []schemas.Change) {
 		changes = append(changes, state.Put(state.Cursor{Key: w.key, Position: *page.Next}))
 	case page.Finished != nil:
 		changes = append(changes, state.Remove(state.Cursor{Key: w.key}))
+	}
+	return changes
+}
+
+func (w *walk) overlooked(ids []int64) (changes []schemas.Change) {
+	for _, id := range ids {
+		changes = append(changes, state.Put(state.Overlooked{Key: w.key, UserID: id}))
 	}
 	return changes
 }

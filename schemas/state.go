@@ -124,7 +124,7 @@ var Cursors = declare(Table{Name: "etl.cursors", Comment: "One row for each walk
 	own("restarts", bigint, "How often its cursor has expired."),
 	own("stopped", text, "Why it was stopped, if it looped or was cut by a limit."),
 	own("query", text, "The search that the cursor belongs to, if it is one."),
-	own("new_items", bigint, "Items so far that were posted after the walk before."),
+	own("new_items", bigint, "Items so far that were posted after the walk before. Timelines: retweets so far, if they are being counted."),
 	own("last_id", bigint, "The last item so far."),
 	own("last_posted_at", timestamp, "When that was posted."),
 	own("ended_after", bigint, "The item after which one answer has said that the walk ends; 0 if it gave none. A second answer must agree."),
@@ -137,6 +137,11 @@ var Walks = declare(Table{Name: "etl.walks", Comment: "One row for each complete
 	own("finished_at", timestamp, "When it reached the end."),
 	own("size", bigint, "Accounts that it saw."),
 	own("item_count", bigint, "The count that the profile or tweet showed, if known."))
+
+// Overlooked holds the accounts that follow_changes does not count as gains.
+var Overlooked = declare(Table{Name: "etl.overlooked", Comment: "One row for each account that the API left out of a list's first complete walk, and showed later.", Merge: KeepFirst, KeyLen: 3},
+	kind, target,
+	own("user_id", bigint, "The account; joins users.id."))
 
 // Unavailable holds the targets that the API would not give.
 var Unavailable = declare(Table{Name: "etl.unavailable", Comment: "One row for each target that the API would not give. A later sighting clears it.", KeyLen: 2},

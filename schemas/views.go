@@ -91,7 +91,7 @@ SELECT user_id, observed_at,
 FROM user_history WHERE username IS NOT NULL
 QUALIFY lower(old_username) <> lower(new_username)`},
 
-	{"follow_changes", "Each gain and loss in a followers or following list. What the first complete walk found is not a gain.", `
+	{"follow_changes", "Each gain and loss in a followers or following list. What the first complete walk found, or left out, is not a gain.", `
 WITH lists AS (
     SELECT kind, try_cast(target AS BIGINT) AS user_id, min(finished_at) AS baseline
     FROM etl.walks WHERE kind IN ('followers', 'following') GROUP BY ALL
@@ -101,8 +101,13 @@ WITH lists AS (
     UNION ALL
     SELECT l.*, f.followed_id, f.first_seen_at, f.ended_at
     FROM lists l JOIN follows f ON l.kind = 'following' AND f.follower_id = l.user_id
+), overlooked AS (
+    SELECT m.kind, m.user_id, m.other_id, min(m.first_seen_at) AS first_seen_at
+    FROM members m JOIN etl.overlooked o ON o.kind = m.kind AND try_cast(o.target AS BIGINT) = m.user_id AND o.user_id = m.other_id
+    GROUP BY ALL
 ), changes AS (
-    SELECT user_id, kind, other_id, 'gain' AS change, first_seen_at AS observed_at FROM members WHERE first_seen_at > baseline
+    SELECT user_id, kind, other_id, 'gain' AS change, first_seen_at AS observed_at
+    FROM members ANTI JOIN overlooked USING (kind, user_id, other_id, first_seen_at) WHERE first_seen_at > baseline
     UNION ALL
     SELECT user_id, kind, other_id, 'loss', ended_at FROM members WHERE ended_at > baseline
 )
