@@ -31,11 +31,16 @@ type Query struct {
 	Since, Until time.Time
 }
 
-const facePattern = `-?[:;]-?[()]`
+const (
+	facePattern = `-?[:;]-?[()]`
+	// rareFacePattern is one that X has no operator for, so it would read the bracket as one.
+	rareFacePattern = `-?(>?[:;=]['’^-]{1,2}|>[:;]|=)[()]`
+)
 
 var (
 	// token is a face such as :(, a bracket, or a run of anything else in which quotes protect spaces.
-	token      = regexp.MustCompile(facePattern + `|-?\(|\)|(?:"[^"]*"|[^\s()"])+`)
+	token      = regexp.MustCompile(facePattern + `|` + rareFacePattern + `|-?\(|\)|(?:"[^"]*"|[^\s()"])+`)
+	rareFace   = regexp.MustCompile(`^` + rareFacePattern + `$`)
 	endsInFace = regexp.MustCompile(`(^|[ (])` + facePattern + `$`)
 	// clock and zone match more than a bound can hold, so that a time that cannot be read is refused and not searched for.
 	clock = regexp.MustCompile(`^(?i:(at )?\d\d?([:.h]\d\d| ?([ap]\.?m\.?|h|o['’]clock|utc|gmt)( |$))|at (\d\d?|noon|midnight)( |$))`)
@@ -68,7 +73,7 @@ func Parse(typed string) (Query, error) {
 			return Query{}, err
 		}
 		if !isBound {
-			kept = append(kept, t)
+			kept = append(kept, withRareFaceQuoted(t))
 		}
 	}
 	if depth > 0 {
@@ -77,6 +82,14 @@ func Parse(typed string) (Query, error) {
 	kept = withoutLooseANDs(kept)
 	q.Text = joinTokens(kept)
 	return q, checkTerms(kept)
+}
+
+func withRareFaceQuoted(token string) string {
+	if !rareFace.MatchString(token) || endsInFace.MatchString(token) {
+		return token
+	}
+	face := strings.TrimPrefix(token, "-")
+	return strings.TrimSuffix(token, face) + `"` + face + `"`
 }
 
 // withTimesJoined makes one token of a bound and the time of day that was typed after it.

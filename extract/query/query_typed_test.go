@@ -31,6 +31,7 @@ func TestATimeAfterADateIsPartOfTheBound(t *testing.T) {
 func TestAFaceIsATermAndNoBracket(t *testing.T) {
 	for typed, want := range map[string]string{
 		"happy :(": "happy :(", ":) -:( a": ":) -:( a", "(:-( OR :)) a": "(:-( OR :) ) a", "a ;)": "a ;)",
+		"sad :'(": `sad ":'("`, "(happy =) OR :^)) -:’(": `(happy "=)" OR ":^)") -":’("`, `sad ":'("`: `sad ":'("`,
 	} {
 		if got, err := query.Parse(typed); err != nil || got.Text != want {
 			t.Errorf("%q: got %+v and %v", typed, got, err)

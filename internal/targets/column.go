@@ -32,7 +32,7 @@ func (req request) rankColumn(header row, data []row, column int) rank {
 		return named
 	case name == exactName:
 		return namedButBroken
-	case req.typ == Query && f.valid() > 0 && !holdsMostly(data, column, date, number):
+	case req.typ == Query && f.valid() > 0 && !holdsMostly(data, column, date, shortDate, number):
 		return fits
 	case req.typ == Query || f.valid() == 0 || !mostlyValid:
 		return unfit

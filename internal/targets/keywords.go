@@ -15,12 +15,18 @@ const (
 	monthPattern = `(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
 	datePattern  = `(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d?[- ]` + monthPattern + `[- ]\d{2,4}|` + monthPattern + ` \d\d?,? \d{4})` +
 		`([ T]\d\d?:\d\d[\d:.+Z-]*( [AP]M| UTC)?)?`
+	// A short date lacks its year or its day. People search for those too, so it must be set apart to be a column.
+	monthName        = `(?i:jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?)\.?`
+	dayOfMonth       = `\d\d?(st|nd|rd|th|\.)?`
+	shortDatePattern = `(` + monthName + `[- ](` + dayOfMonth + `(,? \d{4})?|\d{4})|` + dayOfMonth + `[- ]` + monthName + `( \d{4})?|\d\d?/\d\d?|\d\d?\.\d\d?\.)`
 )
 
 var (
-	date       = regexp.MustCompile(`^` + datePattern + `$`)
-	number     = regexp.MustCompile(`^[-+]?\d[\d.,]*%?$`)
-	endsInDate = regexp.MustCompile(`^(.*?[^\s:])(\s+)` + datePattern + `\s*$`)
+	date            = regexp.MustCompile(`^` + datePattern + `$`)
+	shortDate       = regexp.MustCompile(`^` + shortDatePattern + `$`)
+	endsInShortDate = regexp.MustCompile(`^(.*?[^\s:])(\s+)` + shortDatePattern + `\s*$`)
+	number          = regexp.MustCompile(`^[-+]?\d[\d.,]*%?$`)
+	endsInDate      = regexp.MustCompile(`^(.*?[^\s:])(\s+)` + datePattern + `\s*$`)
 )
 
 // holdsMostly reports whether more than half of a column's filled cells match one of the patterns.
@@ -87,6 +93,24 @@ func hasDateColumn(lines []row) (bool, error) {
 		return true, nil
 	}
 	return false, errDatedLines
+}
+
+// shortDateColumn returns at which letter the first short date that is set apart starts, or 0.
+func shortDateColumn(lines []row) int {
+	for _, line := range lines {
+		if m := endsInShortDate.FindStringSubmatch(line.cell(0)); m != nil && m[2] != " " {
+			return utf8.RuneCountInString(m[1] + m[2])
+		}
+	}
+	return 0
+}
+
+// withoutShortDate removes one that is set apart, or that a long query has pushed out of its column.
+func withoutShortDate(line string, column int) string {
+	if m := endsInShortDate.FindStringSubmatch(line); m != nil && (m[2] != " " || utf8.RuneCountInString(m[1]+m[2]) >= column) {
+		return strings.TrimRight(m[1], ",;")
+	}
+	return line
 }
 
 func withoutDate(line string) string {

@@ -16,12 +16,13 @@ type request struct {
 // layout says where in a list's rows the targets are.
 type layout struct {
 	request
-	header    row   // line 0 if there is none
-	columns   []int // all that could be meant; they have to agree
-	width     int   // how many cells a row should have, where that is known
-	ofHandles []int // those in which digits are a handle
-	across    bool  // each cell is a target
-	dated     bool  // a date at the end of a query is another column
+	header      row   // line 0 if there is none
+	columns     []int // all that could be meant; they have to agree
+	width       int   // how many cells a row should have, where that is known
+	ofHandles   []int // those in which digits are a handle
+	across      bool  // each cell is a target
+	dated       bool  // a date at the end of a query is another column
+	shortDateAt int   // where a column of short dates starts, or 0
 
 	texts []string // reused from cell to cell
 }
@@ -54,6 +55,7 @@ func (req request) plan(head []row) (*layout, error) {
 	l.ofHandles = slices.DeleteFunc(slices.Clone(columns), func(column int) bool { return !NamesHandles(req.typ, l.header.cell(column)) })
 	if req.typ == Query && len(usedColumns(l.header, data)) == 1 {
 		l.dated, err = hasDateColumn(data)
+		l.shortDateAt = shortDateColumn(data)
 	}
 	return l, err
 }
@@ -146,6 +148,8 @@ func (l *layout) takeCell(r row, column int, c *collector) error {
 	text := tidy(l.typ, r.cell(column))
 	if l.dated {
 		text = withoutDate(text)
+	} else if l.shortDateAt > 0 {
+		text = withoutShortDate(text, l.shortDateAt)
 	}
 	if text == "" || isMissing(text) && (l.typ != Query || len(r.cells) > 1) {
 		c.report.Empty++
