@@ -107,7 +107,13 @@ func (b *build) tryFile(ctx context.Context, st *Store, path string, withOld boo
 func (b *build) copyUsersObjects(ctx context.Context, st *Store) error {
 	err := b.attach(ctx, st, migrate.Old)
 	if err == nil {
-		err = st.With(ctx, migrate.CopyUsersObjects)
+		err = st.With(ctx, func(s *duck.Session) error {
+			renamed, err := migrate.CopyUsersObjects(s)
+			for _, r := range renamed {
+				b.Log.Warn("a table or view of your own has a name that this version needs, and is renamed", "from", r.From, "to", r.To)
+			}
+			return err
+		})
 	}
 	if duck.IsDamage(err) {
 		return fmt.Errorf("%w: %w", errUsersObjects, err)

@@ -18,6 +18,8 @@ import (
 // columns.
 type step struct {
 	format int
+	// adds names its new tables and views. In an older file, such a name is a user's.
+	adds []string
 	// fills give new tables their first rows. Read-only commands see them too.
 	fills []tableSQL
 	// mends correct stored rows, after the fills. Each is an UPDATE or a DELETE.
@@ -40,6 +42,9 @@ var steps = []step{
 	{
 		// Adds tweets.missing_since and users.missing_since.
 		format: 2,
+		adds: []string{
+			"etl.failures", "etl.jobs", "etl.origin", "etl.partial_coverage", "etl.refetches", "etl.shortfalls", "etl.tweet_counts", "etl.wanted",
+		},
 
 		rereads: []func(*merge.Tx, archive.Archive) error{findEntitiesAgain, remerge},
 

@@ -141,6 +141,22 @@ func TestReadersLeaveAnOldWarehouseAsItIs(t *testing.T) {
 	}
 }
 
+func TestUsersObjectsWithOurNamesSurviveAMigration(t *testing.T) {
+	t.Parallel()
+	r := newOldRig(t)
+	r.edit(r.database(), `CREATE TABLE etl.Jobs (title TEXT PRIMARY KEY); INSERT INTO etl.jobs VALUES ('cook'); CREATE INDEX by_title ON etl.jobs (title);
+		CREATE TABLE etl.jobs_own (n INT); CREATE VIEW etl.failures AS SELECT 'none' AS so_far;
+		DROP VIEW interactions; CREATE TABLE interactions AS SELECT 7 AS mine`)
+	wantBoth := func() {
+		const query = "SELECT *, (SELECT count(to_user_id) >= 0 FROM interactions) FROM etl.jobs_own_own, etl.failures_own, interactions_own"
+		wantText(t, r.Must(0, "sql", "--format", "csv", query).Stdout, "cook,none,7,true")
+	}
+	wantBoth()
+	wantText(t, r.Must(0, openForWriting...).Stderr, "interactions_own")
+	wantBoth()
+	r.wantMigrated()
+}
+
 func TestKillDuringAMigration(t *testing.T) {
 	t.Parallel()
 	// After two moved files, users has the new format and tweets the old.

@@ -26,6 +26,11 @@ func account(id int, handle string, followers int, texts string) string {
 		`"description":%[4]s,"location":%[4]s,"profile_background_image_url":%[4]s}`, id, handle, followers, texts)
 }
 
+// bareAccount has a handle, and zeros for the profile that it lacks.
+func bareAccount(id int, handle string) string {
+	return fmt.Sprintf(`{"id":"%d","username":%q,"followers_count":0,"tweets_count":0,"favourites_count":0,"description":""}`, id, handle)
+}
+
 func tweet(id int, text string, likes int, more string) string {
 	return fmt.Sprintf(`{"id":"%d","full_text":%q,"likes_count":%d,"is_reply":%t%s}`, id, text, likes, likes > 0, more)
 }
@@ -48,9 +53,10 @@ var awkwardImports = [][]string{{
 	tweet(9, "RT @mill: #a…", 0, `,"retweeted_status":`+tweet(8, "#a #harvest", 2, "")),
 	tweet(10, "http://pond.yu/a @mill/ponds", 1, noMedia), tweet(11, "trails off…", 1, noMedia), quoteOfStub(12), tweet(13, "unliked", 1, noMedia),
 	account(1, "mill", 9, `"x"`), account(2, "dew", 9, `"x"`), account(3, "tarn", 9, `"x"`), account(4, "mere", 9, `"x"`),
+	account(6, "fen", 9, `"x"`),
 }, {
 	tweet(3, withheld, 0, noMedia), tweet(4, "whole #harv…", 41, noMedia), quoteOfStub(5), quoteOfStub(6), tweet(11, "trails off…", 2, noMedia),
-	tweet(13, "unliked", 0, noMedia), account(1, "mill", 9, "null"), account(2, "dew", 9, "null"),
+	tweet(13, "unliked", 0, noMedia), account(1, "mill", 9, "null"), account(2, "dew", 9, "null"), bareAccount(6, "fen"), bareAccount(7, "bog"),
 }, {
 	tweet(6, "liked", 40, noMedia), account(1, "mill", 10, "null"), account(2, "dew", 9, `"x"`),
 }}
