@@ -61,6 +61,8 @@ type Feed struct {
 	// Handle its handle, if that is known from this run or a recent one.
 	Account Account
 	Handle  string
+	// Holders says who has been seen with the handles that the account has had.
+	Holders []Holder
 	// Count is what a timeline's profile counted when it was last read.
 	Count *TweetCount
 	// NotSearchable says that a search was found not to show the feed's tweets, so none is tried.

@@ -80,3 +80,35 @@ func TestAHiddenTweetIsUnavailableUntilAnyKindSeesIt(t *testing.T) {
 		r.WantIDs("SELECT target FROM etl.unavailable", nil)
 	})
 }
+
+func TestMentionsFollowAnAccountThroughARename(t *testing.T) {
+	inWorld(t, evenPages, func(r *apptest.Rig) {
+		first, second := accountID(r, "demo_a"), accountID(r, "demo_b")
+		r.Must(pipeline.Done, "pull", "users", first, second)
+		time.Sleep(time.Hour)
+		postTweet(r, sandbox.Draft{Mention: "demo_a"})
+		time.Sleep(time.Hour)
+		succeed(r, r.API.Rename("demo_a", "moved"), r.API.Rename("demo_b", "demo_a"))
+		time.Sleep(time.Hour)
+		postTweet(r, sandbox.Draft{Mention: "moved"})
+		postTweet(r, sandbox.Draft{Mention: "demo_a"})
+		time.Sleep(time.Hour)
+		for _, account := range []struct{ id, handle string }{{first, "moved"}, {second, "demo_a"}} {
+			r.Must(pipeline.Done, "pull", "mentions", account.id, "--since", "2020-01-01")
+			r.WantIDs(returnedBy("mentions")+" AND target = '"+account.id+"'", apptest.TweetIDs(r.API.Mentions(account.handle, time.Time{}, time.Time{})))
+		}
+		wantEqual(r, "requests of the next run", r.Collect(pipeline.Done, "pull", "mentions", first).Requests <= 3, true)
+	})
+}
+
+func TestMentionsFromBeforeAHandleWasTakenAreNotCovered(t *testing.T) {
+	inWorld(t, evenPages, func(r *apptest.Rig) {
+		r.Must(pipeline.Done, "pull", "users", "demo_a")
+		succeed(r, r.API.Rename("demo_a", "moved"), r.API.Rename("demo_b", "demo_a"))
+		time.Sleep(2 * oneDay)
+		mine := postTweet(r, sandbox.Draft{Mention: "demo_a"})
+		time.Sleep(time.Hour)
+		wantText(r, r.Collect(pipeline.Done, "pull", "mentions", "demo_a").Warnings, "is not covered")
+		r.WantIDs(returnedBy("mentions"), []int64{mine.ID})
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"time"
 
+	"sorsa-etl/extract"
 	"sorsa-etl/internal/targets"
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/plan"
@@ -143,7 +144,7 @@ func (q *queue) readState(ctx context.Context, chunk []*plan.Target) error {
 			maps.Copy(t.Anchors, known[t.Key()].Anchors)
 		}
 	}
-	return cmp.Or(q.readCounts(ctx, chunk), q.readHandles(ctx, chunk), q.readLimits(ctx, chunk))
+	return cmp.Or(q.readCounts(ctx, chunk), q.readHandles(ctx, chunk), q.readHolders(ctx, chunk), q.readLimits(ctx, chunk))
 }
 
 func idsOf(chunk []*plan.Target) []int64 {
@@ -162,6 +163,25 @@ func (q *queue) readHandles(ctx context.Context, chunk []*plan.Target) error {
 	handles, err := state.RecentHandles(ctx, q.store, idsOf(chunk), q.Now.Add(-24*time.Hour))
 	for _, t := range chunk {
 		t.RecentHandle = handles[t.ID]
+	}
+	return err
+}
+
+// readHolders adds what history tells of the targets' handles. It is called before a
+// look-up, which overwrites when a handle was last seen, and after it for a new handle.
+func (q *queue) readHolders(ctx context.Context, chunk []*plan.Target) error {
+	if !q.Kind.NeedsHandle || len(chunk) == 0 {
+		return nil
+	}
+	present := make([]string, len(chunk))
+	for i, t := range chunk {
+		present[i] = t.Account.Handle
+	}
+	holders, err := state.HandleHolders(ctx, q.store, idsOf(chunk), present)
+	for _, t := range chunk {
+		for _, h := range holders[t.ID] {
+			t.Holders = append(t.Holders, extract.Holder(h))
+		}
 	}
 	return err
 }

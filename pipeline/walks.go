@@ -111,6 +111,9 @@ func (w walks) lookUpFirst(chunk []*plan.Target) ([]*plan.Target, error) {
 	asked := selected(chunk, w.needsLookup)
 	found := lookups{w.source}.lookUp(w.Kind.Lookup(), asked)
 	chunk = selected(chunk, func(t *plan.Target) bool { return slices.Contains(found, t) || !slices.Contains(asked, t) })
+	if err := w.readHolders(w.ctx, found); err != nil {
+		return nil, err
+	}
 	if len(found) > 0 && w.Kind.Lookup() == plan.Tweets {
 		if err := cmp.Or(w.run.stages.Flush(), w.readCounts(w.ctx, found)); err != nil {
 			return nil, err

@@ -123,14 +123,17 @@ FROM follow_changes GROUP BY user_id, username, list, day`},
 // farFuture is in seconds since 1970.
 const farFuture = "1e12"
 
-// handleHolders defines holders: for each handle, the account that it means in
-// each stretch of time. A stretch ends halfway to the next holder's sighting.
-// Only the few handles that have changed hands are sorted by time.
-const handleHolders = `sightings AS NOT MATERIALIZED (
+// HandleSightings defines sightings: each time that an account was seen with a handle.
+const HandleSightings = `sightings AS NOT MATERIALIZED (
     SELECT lower(username) AS handle, user_id AS id, observed_at AS seen FROM user_history
     UNION ALL
     SELECT lower(username), id, last_seen_at FROM users
-), handles AS (
+)`
+
+// handleHolders defines holders: for each handle, the account that it means in
+// each stretch of time. A stretch ends halfway to the next holder's sighting.
+// Only the few handles that have changed hands are sorted by time.
+const handleHolders = HandleSightings + `, handles AS (
     SELECT handle, min(id) AS id, min(id) <> max(id) AS shared FROM sightings WHERE handle IS NOT NULL GROUP BY handle
 ), holders AS (
     SELECT handle, id, -` + farFuture + ` AS since, ` + farFuture + ` AS until FROM handles WHERE NOT shared

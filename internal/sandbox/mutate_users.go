@@ -27,6 +27,7 @@ func (w *World) Rename(handle, to string) error {
 		}
 		c := w.editCustom(u)
 		c.renames = append(c.renames, rename{w.handle(u), w.now().Truncate(time.Second).UTC(), ref(len(w.posts))})
+		w.renamed = append(w.renamed, u)
 		w.setHandle(u, to)
 		return nil
 	})

@@ -12,7 +12,7 @@ func (c *call) searchTweets(query string) *problem {
 }
 
 func (c *call) mentions(handle string) *problem {
-	all := c.w.mentionedByOthers(c.w.byHandle(handle))
+	all := c.w.mentioningHandle(handle).and(c.w.from(c.w.byHandle(handle)).not())
 	f := all
 	for _, bound := range []string{"since", "until"} {
 		if date := c.params.Get(bound + "_date"); date != "" {

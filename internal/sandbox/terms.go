@@ -67,7 +67,22 @@ func (w *World) mentioning(u ref) filter {
 	return w.among(w.relations(u).mentions)
 }
 
-// mentionedByOthers is what /mentions shows. A search for @u also finds u's own tweets.
+// mentioningHandle matches the posts that name a handle, whoever held it when they were written.
+func (w *World) mentioningHandle(handle string) filter {
+	handle = strings.TrimPrefix(handle, "@")
+	if len(w.renamed) == 0 {
+		return w.mentioning(w.byHandle(handle))
+	}
+	f := nothing()
+	for _, u := range append([]ref{w.byHandle(handle)}, w.renamed...) {
+		f = f.or(w.mentioning(u).and(matching(func(p ref) bool {
+			return u != none && strings.EqualFold(string(w.appendHandleIn(nil, u, p)), handle)
+		})))
+	}
+	return f
+}
+
+// mentionedByOthers matches u's mentions under any of its handles, without its own tweets.
 func (w *World) mentionedByOthers(u ref) filter { return w.mentioning(u).and(w.from(u).not()) }
 
 // to matches replies to u, its own included.
@@ -153,7 +168,7 @@ func (w *World) phrase(words []string) filter {
 // be in its topic's posts, or in text that was given.
 func (w *World) word(word string) filter {
 	if word[0] == '@' {
-		return w.mentioning(w.byHandle(word))
+		return w.mentioningHandle(word)
 	}
 	f, bare := w.containing(word), strings.TrimPrefix(word, "#")
 	if word[0] == '$' || w.vocab.known[bare] {

@@ -26,6 +26,7 @@ type World struct {
 	crowdSize  int
 	userByID   map[int64]ref
 	named      map[string]ref // by lower-case handle; the crowd's handles are derived
+	renamed    []ref
 	lastJoin   int64
 
 	posts          []post

@@ -35,6 +35,8 @@ type Target struct {
 	ReadInRun map[extract.Part]interval.Set
 	// RecentHandle is the handle under which a feed's account was seen within a day.
 	RecentHandle string
+	// Holders says who has been seen with the handles that the account has had.
+	Holders []extract.Holder
 }
 
 // NewTarget returns the target of a list's entry.

@@ -17,7 +17,7 @@ func (p Policy) Feed(t *Target) *extract.Feed {
 	f := p.feedOver(t, p.Wanted(t))
 	f.Endpoint, f.Limit, f.Floor = p.Kind.Endpoint, p.Limit, interval.Second(t.Fetch.TimelineFloor)
 	f.DoubtedEnd = interval.Second(t.Fetch.DoubtedEnd)
-	f.Account, f.Handle = t.Account, cmp.Or(t.Account.Handle, t.RecentHandle)
+	f.Account, f.Handle, f.Holders = t.Account, cmp.Or(t.Account.Handle, t.RecentHandle), t.Holders
 	f.Wanted.Since = max(f.Wanted.Since, t.LimitedSince)
 	f.NotSearchable = t.Shortfall != nil && t.Shortfall.CheckedAt.After(p.cutoff(day))
 	if p.Probe {
