@@ -17,6 +17,7 @@ import (
 	"sorsa-etl/load"
 	"sorsa-etl/load/archive"
 	"sorsa-etl/load/state"
+	"sorsa-etl/pipeline/origin"
 	"sorsa-etl/pipeline/plan"
 	"sorsa-etl/pipeline/stages"
 	"sorsa-etl/transform"
@@ -32,6 +33,8 @@ type Import struct {
 	// ObservedAt is when the files were saved. With the zero time, nothing that
 	// is stored is overwritten.
 	ObservedAt time.Time
+
+	into state.Origin
 }
 
 // Run loads the files, by the same transformers and loader as a pull.
@@ -44,7 +47,10 @@ func (im Import) Run(ctx context.Context, job plan.Job, env Environment) (Summar
 		}
 		files[i] = file
 	}
-	return inSession(ctx, job, env, func(s *session) error {
+	return inSession(ctx, job, env, func(s *session) (err error) {
+		if im.into, err = state.ReadOrigin(s.ctx, s.warehouse); err != nil {
+			return err
+		}
 		// Nothing is paid for, so batches close by size alone, and a rerun makes the same ones.
 		return s.recorded(0, func() error { return im.load(s, files) })
 	})
@@ -83,6 +89,9 @@ func (im Import) load(s *session, files []*importedFile) (err error) {
 		err = im.loadFile(s, files[i])
 	}
 	err = worst(err, s.stages.Flush())
+	if err == nil && !im.ObservedAt.IsZero() {
+		err = cmp.Or(s.stages.MergeAfter(s.ctx, s.warehouse, im.ObservedAt), s.stages.Flush())
+	}
 	stopProgress()
 	for _, f := range files {
 		summary := f.tally.summary
@@ -119,10 +128,13 @@ func (im Import) loadFile(s *session, f *importedFile) error {
 	pieces := 0
 	err := f.split(s.env.Stdin(), func(piece saved.Piece) error {
 		pieces++
+		if err := origin.CheckSaved(im.into, f.path, piece.Text); err != nil {
+			return err
+		}
 		return cmp.Or(context.Cause(s.ctx), s.stages.Send(im.page(f, piece)))
 	})
 	switch {
-	case errors.Is(err, stages.ErrStopped) || err != nil && s.ctx.Err() != nil:
+	case errors.Is(err, stages.ErrStopped) || errors.Is(err, origin.ErrOtherKind) || err != nil && s.ctx.Err() != nil:
 		return err
 	case err != nil:
 		f.tally.problem(plan.Failed, f.path, err.Error())

@@ -77,6 +77,16 @@ func TestAWarehouseOfRealImportsRefusesTheSandbox(t *testing.T) {
 	})
 }
 
+func TestARehearsedWarehouseRefusesRealImports(t *testing.T) {
+	inWorld(t, sandbox.Config{}, func(r *apptest.Rig) {
+		r.Must(pipeline.Done, "pull", "users", "duckdb")
+		r.Must(pipeline.Done, "import", r.Write("invented.json", `{"id":"7","username":"seven","profile_image_url":"https://img.example.com/a.jpg"}`))
+		real := `{"id":"9","full_text":"a","user":{"id":"8","username":"eight","profile_image_url":"https:\/\/pbs.twimg.com\/a.jpg"}}`
+		wantText(r, r.Must(pipeline.Invalid, "import", r.Write("real.json", real)).Err, inventedRows)
+		wantEqual(r, "accounts", r.Int("SELECT count(*) FROM users"), 2)
+	})
+}
+
 func withoutUsage(r *apptest.Rig, api http.Handler) {
 	r.Handler = http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if strings.HasSuffix(request.URL.Path, "/key-usage-info") {

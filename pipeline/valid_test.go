@@ -105,7 +105,11 @@ func TestSQLThatNamesNoSourceGetsAWarning(t *testing.T) {
 		}
 		wantText(r, r.Collect(pipeline.Done, "pull", "tweets", "--sql", tweetsOfSource("topik")).Warnings, warning)
 
-		for _, where := range []string{"source = 'topic' AND lang = 'topik'", "full_text = 'source = ''topik'''", "true -- source = 'topik'"} {
+		for _, where := range []string{"source LIKE 'topik%'", "source ILIKE 'Topik%'", "source NOT LIKE 'topik%'", "source GLOB 'topik*'", "starts_with(source, 'topik')"} {
+			wantText(r, r.Collect(pipeline.Done, "run", job(where)).Warnings, `did you mean "topic"?`)
+		}
+
+		for _, where := range []string{"source LIKE 'top%'", "source ILIKE 'TOP_C'", "source = 'topic' AND lang = 'topik'", "full_text = 'source = ''topik'''", "true -- source = 'topik'"} {
 			wantEqual(r, "warnings of "+where, len(r.Collect(pipeline.Done, "run", job(where)).Warnings), 0)
 		}
 		own := "SELECT id FROM (VALUES (1, 'web')) own(id, source) WHERE source = 'app'"

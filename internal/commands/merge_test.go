@@ -63,11 +63,11 @@ func TestAPoorerCopyNeverErasesARicherOne(t *testing.T) {
 func TestTheOrderOfImportsDoesNotMatter(t *testing.T) {
 	const days, entities = 4, 60
 	random := rand.New(rand.NewPCG(1, 2))
-	// Counts never repeat: history keeps no trace of a
-	// sighting that changed nothing, so a late arrival cannot be placed around it.
+	// Values repeat, so some sightings change nothing until an older one arrives.
 	var sightings [days][]string
 	for id := 1; id <= entities; id++ {
-		for day, count := range random.Perm(days) {
+		for day := range days {
+			count := 1 + random.IntN(2)
 			if random.IntN(4) > 0 {
 				author := profile(id, []string{"a", "b"}[random.IntN(2)], count, []string{"", "x", "y"}[random.IntN(3)])
 				sightings[day] = append(sightings[day], post(id, "t", fmt.Sprintf(`"entities":[],"likes_count":%d,"user":%s`, count, author)))
@@ -86,7 +86,7 @@ func TestTheOrderOfImportsDoesNotMatter(t *testing.T) {
 			return rows
 		}
 		want := tablesAfter([]int{0, 1, 2, 3})
-		for _, order := range [][]int{{3, 1, 0, 2}, {1, 3, 2, 0}} {
+		for _, order := range [][]int{{3, 1, 0, 2}, {1, 3, 2, 0}, {0, 2, 3, 1}} {
 			if got := tablesAfter(order); !slices.Equal(got, want) || len(want) < 6*entities {
 				r.T.Errorf("the order %v gave %d rows, not the same %d", order, len(got), len(want))
 			}

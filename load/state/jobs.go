@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"sorsa-etl/load/duck"
 	"sorsa-etl/load/merge"
 	"sorsa-etl/schemas"
 )
@@ -135,44 +134,4 @@ func (r *Roster) updated(s Source, runs bool, now time.Time) Source {
 		s.Job, s.RetiredAt = r.job.File, now
 	}
 	return s
-}
-
-// Origin is the kind of server that a warehouse's rows came from, and its last host.
-type Origin struct{ Server, Host string }
-
-func (Origin) table() *schemas.Table { return schemas.Origin }
-
-// ReadOrigin returns the zero Origin if nothing has been collected, and nothing real imported.
-func ReadOrigin(ctx context.Context, store Store) (Origin, error) {
-	origin, err := queryOne[Origin](ctx, store, records[Origin]())
-	if err != nil || origin.Server != "" {
-		return origin, err
-	}
-	return queryOne[Origin](ctx, store, importedOriginSQL)
-}
-
-// An import has no server to ask. Every real profile has a picture, and invented
-// ones have theirs under a domain that is reserved for examples.
-const importedOriginSQL = `SELECT 'real' AS server FROM users
-	WHERE profile_image_url LIKE 'http%' AND NOT regexp_matches(profile_image_url, '^https?://([^/]*\.)?example(\.com|\.net|\.org)?/') LIMIT 1`
-
-// SourceNames returns every name that source_tweets could show.
-func SourceNames(ctx context.Context, store Store) ([]string, error) {
-	return query[string](ctx, store, "SELECT source FROM etl.targets UNION SELECT source FROM etl.sources ORDER BY 1")
-}
-
-// SourcesNamedIn returns the names that a user's query picks sources by.
-func SourcesNamedIn(ctx context.Context, store Store, sql string) (names []string, err error) {
-	err = store.With(ctx, func(s *duck.Session) error {
-		outline, err := duck.ReadOutline(s, sql)
-		if slices.ContainsFunc(outline.Tables, hasSourceColumn) {
-			names = outline.Compared["source"]
-		}
-		return err
-	})
-	return names, err
-}
-
-func hasSourceColumn(table string) bool {
-	return slices.Contains([]string{"source_tweets", schemas.Targets.Name, schemas.Sources.Name, schemas.Wanted.Name}, table)
 }

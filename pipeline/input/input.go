@@ -113,23 +113,21 @@ func (in *Reader) UnknownSources(ctx context.Context, job plan.Job) (warnings []
 	if in.SQL == "" {
 		return nil, nil
 	}
-	named, err := state.SourcesNamedIn(ctx, in.Store, in.SQL)
-	if err != nil || len(named) == 0 {
+	known, err := state.SourceNames(ctx, in.Store)
+	if err != nil {
 		return nil, err
 	}
-	known, err := state.SourceNames(ctx, in.Store)
 	for _, source := range job.AllSources() {
 		known = append(known, source.Name)
 	}
-	others := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return name == in.Name })
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(named))) {
+	unknown, err := state.UnknownSourcesIn(ctx, in.Store, in.SQL, known)
+	others := slices.DeleteFunc(known, func(name string) bool { return name == in.Name })
+	for _, name := range unknown {
 		warning := fmt.Sprintf("in its sql, there is no source %.60q", name)
 		if len(others) > 0 {
 			warning += fmt.Sprintf("; did you mean %q?", settings.Nearest(name, others))
 		}
-		if !slices.Contains(known, name) {
-			warnings = append(warnings, warning)
-		}
+		warnings = append(warnings, warning)
 	}
 	return warnings, err
 }

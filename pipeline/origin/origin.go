@@ -11,6 +11,8 @@ import (
 
 	"sorsa-etl/extract/client"
 	"sorsa-etl/load/state"
+	"sorsa-etl/schemas"
+	"sorsa-etl/transform"
 )
 
 // ErrOtherKind means that the server is not of the kind that the warehouse's rows came from.
@@ -128,4 +130,19 @@ func Check(stored state.Origin, api *client.Client) error {
 	default:
 		return fmt.Errorf("the warehouse holds the sandbox's invented rows, which would hide real ones, and %s is not the sandbox: %w", api.Host(), ErrOtherKind)
 	}
+}
+
+var picture = schemas.Users.Index("profile_image_url")
+
+// CheckSaved refuses to import an object of a file into the sandbox's warehouse, if it holds a real account.
+func CheckSaved(stored state.Origin, file string, object []byte) error {
+	if stored.Server != client.SandboxServer {
+		return nil
+	}
+	for _, change := range transform.Read(transform.Saved, transform.Response{Body: object}).Changes {
+		if change.Table == schemas.Users && state.IsRealPicture(change.Row[picture].Text) {
+			return fmt.Errorf("the warehouse holds the sandbox's invented rows, and %s has real accounts: %w", file, ErrOtherKind)
+		}
+	}
+	return nil
 }

@@ -26,16 +26,25 @@ func isReadableNow(kind *plan.Kind, r archive.Response) bool {
 func Replay(ctx context.Context, w *load.Warehouse) (replayed int64, err error) {
 	s := Start(w, 0, 0, func(transform.Result) {}, func(error) {})
 	err = w.Archive().Each(func(r archive.Response) error {
-		p := &Page{Page: load.Page{Response: &r}, Shape: transform.Saved, Target: targets.Target{Text: r.Target}, replayed: true}
-		if r.Kind != ImportKind {
-			kind := plan.KindNamed(r.Kind)
-			if kind == nil || !r.Accepted && !isReadableNow(kind, r) {
-				return nil
-			}
-			p.Shape, p.Target = kind.Shape, kind.TargetOf(r.Target)
+		p := replayedPage(r)
+		if p == nil {
+			return nil
 		}
 		replayed++
 		return cmp.Or(context.Cause(ctx), s.Send(p))
 	})
 	return replayed, cmp.Or(s.Close(), err)
+}
+
+// replayedPage returns nil for a response that gives no rows.
+func replayedPage(r archive.Response) *Page {
+	p := &Page{Page: load.Page{Response: &r}, Shape: transform.Saved, Target: targets.Target{Text: r.Target}, replayed: true}
+	if r.Kind != ImportKind {
+		kind := plan.KindNamed(r.Kind)
+		if kind == nil || !r.Accepted && !isReadableNow(kind, r) {
+			return nil
+		}
+		p.Shape, p.Target = kind.Shape, kind.TargetOf(r.Target)
+	}
+	return p
 }
