@@ -93,6 +93,7 @@ var (
 	errAboveHeader = errors.New("is above the header: move it down, or start the line with # if it is a title")
 	errMaybeHeader = errors.New("could be a header or a handle: name it with --column, or write it with @")
 	errMaybeQuery  = errors.New("could be a header or a query: name it with --column, or head the column with the word query")
+	errTotals      = errors.New("looks like a row of totals: delete it, or write an account with @ and a query in brackets")
 	errExtraCells  = errors.New("is in a row with more cells than the table has columns: put quotes around text that holds the delimiter")
 )
 
@@ -107,6 +108,9 @@ func (l *layout) take(r row, c *collector) error {
 		l.reportAmbiguousHeading(r, c)
 		return nil
 	case l.repeatsHeader(r) || l.commentedOut(r):
+		return nil
+	case r.holdsTotals(l.columns[0]):
+		c.reject(r.line, r.cell(l.columns[0]), errTotals)
 		return nil
 	case l.shifted(r):
 		c.reject(r.line, r.cell(l.columns[0]), errExtraCells)

@@ -3,6 +3,7 @@ package targets
 import (
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -30,6 +31,14 @@ func isFilled(cell string) bool { return isDigits(cell) || trim(cell) != "" }
 func (r row) blank() bool { return !slices.ContainsFunc(r.cells, isFilled) }
 
 func (r row) filled() int { return count(r.cells, isFilled) }
+
+var totalsLabel = regexp.MustCompile(`^(?i:(grand |sub)?totals?|sum):?$`)
+
+// holdsTotals reports whether a column labels the row as a sum, and the other cells are numbers.
+func (r row) holdsTotals(column int) bool {
+	return len(r.cells) > 1 && totalsLabel.MatchString(trim(r.cell(column))) && r.filled() > 1 &&
+		count(r.cells, func(cell string) bool { return number.MatchString(trim(cell)) }) == r.filled()-1
+}
 
 // comment reports whether the row is a remark. Without a space after it, the sign can also
 // start a hashtag, a row number or #N/A.

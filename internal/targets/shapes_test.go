@@ -114,3 +114,11 @@ func TestADateBesideAKeywordIsAColumn(t *testing.T) {
 	expectRefusal(t, Query, piped("kiwi 2026-07-28\nfig 2026-07-29\n"), "end in a date")
 	expectRefusal(t, Query, piped("kiwi\tfruit\nfig\ttree\n"), "--column")
 }
+
+func TestARowOfTotalsIsNoTarget(t *testing.T) {
+	expectLists(t, []listCase{
+		{"accounts", Account, "", "handle,n\nada,1\n@total,2\nTotal,3\n", "@ada|@total bad:4"},
+		{"queries", Query, "", "query,added,n\nsum,2026-07-28,1\nGrand Total:,,\"1,001\"\n", "sum bad:3"},
+		{"one column", Query, "", "kiwi\ntotal\n", "kiwi|total"},
+	})
+}
