@@ -17,6 +17,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"sorsa-etl/internal/cmdline"
 	"sorsa-etl/internal/output"
 	"sorsa-etl/internal/report"
 	"sorsa-etl/pipeline"
@@ -50,11 +51,11 @@ type invocation struct {
 func (p Process) Run(ctx context.Context, args []string) error {
 	in := &invocation{Process: p}
 	app := in.app()
-	line, err := readCommandLine(app, args)
-	in.jsonLogs = line.has("log-format=json")
+	line, err := cmdline.Read(app, args)
+	in.jsonLogs = line.Has("log-format=json")
 	in.logTo(p.Stderr)
 	if err == nil {
-		args, err = line.ordered(app)
+		args, err = line.Ordered(app)
 	}
 	if err == nil {
 		var help strings.Builder
@@ -69,7 +70,7 @@ func (p Process) Run(ctx context.Context, args []string) error {
 	}
 	// A reader such as head that has had enough needs no explanation.
 	if err != nil && !errors.Is(err, ErrClosedPipe) {
-		in.reportError(err, line.has("json", "json=true", "json=True", "json=1"))
+		in.reportError(err, line.Has("json", "json=true", "json=True", "json=1"))
 	}
 	return err
 }

@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
 
 	"sorsa-etl/internal/output"
+	"sorsa-etl/internal/progress"
 	"sorsa-etl/internal/report"
 	"sorsa-etl/pipeline"
 	"sorsa-etl/pipeline/plan"
@@ -59,10 +62,9 @@ func (in *invocation) runAndReport(c *cli.Context, work work, job plan.Job, env 
 	if err := report.CheckMetricsFile(metricsFile); err != nil {
 		return err
 	}
-	progress := in.newProgress()
-	env.Progress, env.Log = progress.show, in.log
+	endProgress := in.showProgress(&env)
 	summary, err := work(c.Context, job, env)
-	progress.close()
+	endProgress()
 	// A refused run must land in the same metric series as the others.
 	summary.Warehouse = cmp.Or(summary.Warehouse, job.Warehouse)
 
@@ -75,6 +77,21 @@ func (in *invocation) runAndReport(c *cli.Context, work work, job plan.Job, env 
 	}
 	report.SaveMetrics(c.Context, in.log, metricsFile, job, summary)
 	return cmp.Or(err, printErr)
+}
+
+// showProgress has a run show its progress, until the returned function is called.
+func (in *invocation) showProgress(env *pipeline.Environment) (end func()) {
+	display := progress.InLog(in.log)
+	if file, ok := in.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) && !in.jsonLogs && in.Getenv("TERM") != "dumb" {
+		var aboveBars io.Writer
+		display, aboveBars = progress.OnTerminal(file)
+		in.logTo(aboveBars)
+	}
+	env.Progress, env.Log = display.Show, in.log
+	return func() {
+		display.Close()
+		in.logTo(in.Stderr)
+	}
 }
 
 func (in *invocation) dryRun(c *cli.Context, job plan.Job, env pipeline.Environment) error {

@@ -1,8 +1,10 @@
-package commands
+// Package progress shows how far a command has come.
+package progress
 
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"math"
 	"os"
 	"slices"
@@ -12,7 +14,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
-	"golang.org/x/term"
 
 	"sorsa-etl/internal/output"
 	"sorsa-etl/internal/report"
@@ -22,9 +23,9 @@ import (
 // logEvery is how often progress is logged where there is no terminal.
 const logEvery = 10 * time.Second
 
-// progress shows each source as a bar on a terminal, and as log lines elsewhere.
-type progress struct {
-	in *invocation
+// Display shows each source as a bar on a terminal, and as log lines elsewhere.
+type Display struct {
+	log *slog.Logger
 	// bars is nil without a terminal.
 	bars     *mpb.Progress
 	loggedAt time.Time
@@ -33,16 +34,17 @@ type progress struct {
 	meters []*meter
 }
 
-func (in *invocation) newProgress() *progress {
-	p := &progress{in: in, loggedAt: time.Now()}
-	if file, ok := in.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) && !in.jsonLogs && in.Getenv("TERM") != "dumb" {
-		p.bars = mpb.New(mpb.WithOutput(file), mpb.WithWidth(20))
-		in.logTo(io.Writer(p.bars))
-	}
-	return p
+// OnTerminal returns a display with bars, and the writer that puts other lines above them.
+func OnTerminal(terminal *os.File) (*Display, io.Writer) {
+	bars := mpb.New(mpb.WithOutput(terminal), mpb.WithWidth(20))
+	return &Display{bars: bars}, bars
 }
 
-func (p *progress) show(sources []pipeline.Progress) {
+// InLog returns a display that logs a line for each source now and then.
+func InLog(log *slog.Logger) *Display { return &Display{log: log, loggedAt: time.Now()} }
+
+// Show takes where each source stands, always in the same order.
+func (p *Display) Show(sources []pipeline.Progress) {
 	logNow := p.bars == nil && time.Since(p.loggedAt) >= logEvery
 	if logNow {
 		p.loggedAt = time.Now()
@@ -59,7 +61,7 @@ func (p *progress) show(sources []pipeline.Progress) {
 		case m.bar != nil:
 			m.bar.SetCurrent(int64(source.Fraction * (barSteps - 1)))
 		case logNow && source.Started && !source.Ended:
-			p.in.log.Info("progress", "source", source.Name, "requests", source.Requests, "items", source.Items,
+			p.log.Info("progress", "source", source.Name, "requests", source.Requests, "items", source.Items,
 				"per_second", fmt.Sprintf("%.1f", m.rate()), "time_left", m.timeLeft())
 		}
 	}
@@ -67,7 +69,7 @@ func (p *progress) show(sources []pipeline.Progress) {
 
 const barSteps = 1000
 
-func (p *progress) newMeter(name string) *meter {
+func (p *Display) newMeter(name string) *meter {
 	m := &meter{}
 	if p.bars != nil {
 		m.bar = p.bars.AddBar(barSteps, mpb.PrependDecorators(decor.Name(output.Clean(name), decor.WCSyncSpaceR)),
@@ -80,8 +82,8 @@ func (p *progress) newMeter(name string) *meter {
 	return m
 }
 
-// close takes the bars off the screen, since the summary follows.
-func (p *progress) close() {
+// Close takes the bars off the screen, since the summary follows.
+func (p *Display) Close() {
 	if p.bars == nil {
 		return
 	}
@@ -89,7 +91,6 @@ func (p *progress) close() {
 		m.bar.Abort(true)
 	}
 	p.bars.Wait()
-	p.in.logTo(p.in.Stderr)
 }
 
 // meter works out a source's recent pace.

@@ -1,4 +1,5 @@
-package commands
+// Package cmdline sorts and checks the words of a command line before the cli package sees them.
+package cmdline
 
 import (
 	"cmp"
@@ -22,16 +23,16 @@ var (
 	keyFlag   = regexp.MustCompile(`(?i)^(sorsa[-_])?(api[-_]?)?(key|token)$`)
 )
 
-// commandLine is the words of a command line, sorted. The cli package stops at
+// Line is the words of a command line, sorted. The cli package stops at
 // the first argument, and a flag that was taken for a target would be paid for.
-type commandLine struct {
+type Line struct {
 	// flags holds each as name or name=value.
 	flags     []string
 	arguments []string
 }
 
-// readCommandLine reads past the first mistake, since a later flag can say how to report it.
-func readCommandLine(app *cli.App, args []string) (line commandLine, mistake error) {
+// Read reads past the first mistake, since a later flag can say how to report it.
+func Read(app *cli.App, args []string) (line Line, mistake error) {
 	for i := 0; i < len(args); i++ {
 		match := looksLikeFlag.FindStringSubmatch(args[i])
 		mistake = cmp.Or(mistake, checkWord(app, args[i]))
@@ -66,19 +67,20 @@ func checkWord(app *cli.App, word string) error {
 	}
 }
 
-func (l commandLine) has(flags ...string) bool {
+// Has reports whether any of these was given, as name or name=value.
+func (l Line) Has(flags ...string) bool {
 	return slices.ContainsFunc(l.flags, func(flag string) bool { return slices.Contains(flags, flag) })
 }
 
-// ordered returns the words as the cli package needs them: the command, its
+// Ordered returns the words as the cli package needs them: the command, its
 // flags, and then its arguments.
-func (l commandLine) ordered(app *cli.App) ([]string, error) {
+func (l Line) Ordered(app *cli.App) ([]string, error) {
 	if len(l.arguments) > 0 && l.arguments[0] == "help" {
 		l.arguments, l.flags = l.arguments[1:], []string{"help"}
 	}
-	wantsHelp := l.has("help", "h")
+	wantsHelp := l.Has("help", "h")
 	switch {
-	case l.has("version", "v") && !wantsHelp:
+	case l.Has("version", "v") && !wantsHelp:
 		return []string{"--version"}, nil
 	case len(l.arguments) == 0 && (wantsHelp || len(l.flags) == 0):
 		return []string{"--help"}, nil
