@@ -85,8 +85,7 @@ func (st *Store) Close() error {
 	return errors.Join(err, st.removeTemp())
 }
 
-// Release lets a run have the DuckDB file. Only the results of earlier queries can
-// be read afterwards.
+// Release lets a run have the DuckDB file. Nothing can be read afterwards.
 func (st *Store) Release() error {
 	return st.Exec("DETACH DATABASE IF EXISTS " + duck.Catalog + "; DETACH DATABASE IF EXISTS " + migrate.Old)
 }
@@ -189,13 +188,18 @@ func (st *Store) Columns(ctx context.Context, query string) (columns []duck.Colu
 	return columns, err
 }
 
-// Query runs a user's SELECT, and keeps at most this many rows; 0 is all.
-func (st *Store) Query(ctx context.Context, query string, most int64) (result *duck.Result, err error) {
+// Query runs a user's SELECT.
+func (st *Store) Query(ctx context.Context, query string) (result *duck.Result, err error) {
 	err = st.readQuery(ctx, query, func(s *duck.Session) (err error) {
-		result, err = duck.Query(s, query, most)
+		result, err = duck.Query(s, query)
 		return err
 	})
 	return result, err
+}
+
+// Stream runs a user's SELECT, and passes on at most this many rows as they come; 0 is all.
+func (st *Store) Stream(ctx context.Context, query string, most int64, to duck.Receiver) error {
+	return st.readQuery(ctx, query, func(s *duck.Session) error { return duck.Stream(s, query, most, to) })
 }
 
 // readQuery is Read for a user's query, which may name the archive. Only Parquet

@@ -103,25 +103,21 @@ func demoEpoch(ctx context.Context, folder load.Folder) (time.Time, error) {
 }
 
 func (in *invocation) showDemoQueries(ctx context.Context, folder load.Folder) error {
+	for _, q := range demoQueries {
+		if err := in.showDemoQuery(ctx, folder, q.question, q.sql); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *invocation) showDemoQuery(ctx context.Context, folder load.Folder, question, query string) error {
+	if err := report.WriteWrapped(in.Stdout, "\n"+question+"\n"+query+"\n"); err != nil {
+		return err
+	}
 	store, err := load.OpenReadOnly(ctx, folder)
 	if err != nil {
 		return err
 	}
-	for _, q := range demoQueries {
-		if err := in.showDemoQuery(ctx, store, q.question, q.sql); err != nil {
-			return errors.Join(err, store.Close())
-		}
-	}
-	return store.Close()
-}
-
-func (in *invocation) showDemoQuery(ctx context.Context, store *load.Store, question, query string) error {
-	if err := report.WriteWrapped(in.Stdout, "\n"+question+"\n"+query+"\n"); err != nil {
-		return err
-	}
-	result, err := runQuery(ctx, store, query, "table")
-	if err != nil {
-		return err
-	}
-	return in.printResult(ctx, result, output.Options{Format: "table", Width: output.Width(in.Stdout)})
+	return errors.Join(in.printQuery(ctx, store, query, output.Options{Format: "table"}), store.Close())
 }

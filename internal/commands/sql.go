@@ -1,8 +1,8 @@
 package commands
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
 
 	"github.com/urfave/cli/v2"
@@ -12,7 +12,6 @@ import (
 	"sorsa-etl/internal/output"
 	"sorsa-etl/internal/report"
 	"sorsa-etl/load"
-	"sorsa-etl/load/duck"
 	"sorsa-etl/pipeline"
 )
 
@@ -45,32 +44,21 @@ func (in *invocation) sql(c *cli.Context) error {
 		}
 		query = string(text)
 	}
-	options := output.Options{Format: format, Exact: c.Bool("exact"), Width: output.Width(in.Stdout)}
 	return in.withStore(c, func(store *load.Store) error {
-		result, err := runQuery(c.Context, store, query, format)
-		if err != nil {
-			return err
-		}
-		// Whoever reads the output may be slow, or be a run on this warehouse.
-		if err := store.Release(); err != nil {
-			return err
-		}
-		return in.printResult(c.Context, result, options)
+		return in.printQuery(c.Context, store, query, output.Options{Format: format, Exact: c.Bool("exact")})
 	})
 }
 
-func runQuery(ctx context.Context, store *load.Store, query, format string) (*duck.Result, error) {
-	if format == "table" {
-		// One more shows that there are more.
-		return store.Query(ctx, query, output.TableRows+1)
-	}
-	return store.Query(ctx, query, 0)
-}
-
-func (in *invocation) printResult(ctx context.Context, result *duck.Result, options output.Options) error {
-	guarded, err := output.Write(in.Stdout, options, result.Pages(ctx))
+// printQuery releases the store when the query ends, since whoever reads the output may be
+// slow, or be a run on this warehouse.
+func (in *invocation) printQuery(ctx context.Context, store *load.Store, query string, options output.Options) error {
+	// A publish makes a query over Parquet start over, on other rows.
+	options.Width, options.OnlyWhole = output.Width(in.Stdout), store.FromParquet != nil
+	printer := output.NewPrinter(ctx, in.Stdout, options)
+	err := store.Stream(ctx, query, printer.MostRows(), printer)
+	guarded, err := printer.Close(cmp.Or(err, store.Release()))
 	if err == nil && guarded > 0 {
 		in.note("guarded " + report.Counted(guarded, "cell") + " that a spreadsheet or a terminal could run; --exact guards none")
 	}
-	return errors.Join(err, result.Close())
+	return err
 }

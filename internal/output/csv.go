@@ -1,73 +1,96 @@
 package output
 
 import (
-	"bufio"
-	"cmp"
-	"strings"
+	"bytes"
 	"unicode"
 )
 
-// writeCSV prints a header and the rows. It does its own quoting because encoding/csv cannot tell NULL from
-// an empty text, and leaves bare the semicolons on which many spreadsheets would start a new cell.
-func writeCSV(out *bufio.Writer, res *result, options Options) (guarded int64, err error) {
-	cells := &csvCells{Options: options}
-	var line []byte
-	writeRow := func(values []any) error {
-		line = line[:0]
-		for i, v := range values {
-			if i > 0 {
-				line = append(line, ',')
-			}
-			line = cells.append(line, v, res.columns[i].shape)
-		}
-		line = append(line, '\n')
-		_, err := out.Write(line)
-		return err
-	}
-	header := make([]any, len(res.columns))
-	for i, c := range res.columns {
-		header[i] = c.name
-	}
-	err = writeRow(header)
-	for err == nil && res.next() {
-		err = writeRow(res.values)
-	}
-	return cells.guarded, cmp.Or(err, res.err)
-}
-
-// csvCells writes cells, and counts those that it guards.
-type csvCells struct {
+// csvFormat does its own quoting, because encoding/csv cannot tell NULL from an empty
+// text, and leaves bare the semicolons on which many spreadsheets would start a new cell.
+type csvFormat struct {
 	Options
-	guarded int64
+	columns []field
 }
 
-func (c *csvCells) append(b []byte, v any, s *shape) []byte {
-	b, isNumber := appendNumber(b, v)
-	if isNumber || v == nil {
-		return b
+func (f csvFormat) head(p *part) {
+	names := make([]any, len(f.columns))
+	for i, c := range f.columns {
+		names[i] = c.name
 	}
-	cell := text(v, s)
-	if !c.Exact {
-		cell = c.guard(cell)
-	}
-	if c.Width > 0 {
-		cell = Clean(cell)
-	}
-	if cell != "" && !strings.ContainsAny(cell, "\",;\t\n\r") {
-		return append(b, cell...)
-	}
-	b = append(b, '"')
-	b = append(b, strings.ReplaceAll(cell, `"`, `""`)...)
-	return append(b, '"')
+	f.row(p, names, 0)
 }
 
-func (c *csvCells) guard(cell string) string {
+func (csvFormat) tail(*part, int64) {}
+
+func (f csvFormat) row(p *part, values []any, _ int64) {
+	for i, v := range values {
+		if i > 0 {
+			p.text = append(p.text, ',')
+		}
+		if v != nil {
+			f.cell(p, v, f.columns[i].shape)
+		}
+	}
+	p.text = append(p.text, '\n')
+}
+
+// What a byte of a cell can call for.
+const (
+	needsQuotes = 1 << iota
+	mayNeedEscape
+)
+
+var needsOfByte = func() (needs [256]byte) {
+	for r := range rune(len(needs)) {
+		if unsafeInFile(r) {
+			needs[string(r)[0]] |= mayNeedEscape
+		}
+	}
+	for _, c := range "\",;\t\n\r" {
+		needs[c] |= needsQuotes
+	}
+	return needs
+}()
+
+func needsOf(cell []byte) (needs byte) {
+	for _, c := range cell {
+		needs |= needsOfByte[c]
+	}
+	return needs
+}
+
+func (f csvFormat) cell(p *part, v any, s *shape) {
+	if text, isNumber := appendNumber(p.text, v); isNumber {
+		p.text = text
+		return
+	}
+	p.cell = appendText(p.cell[:0], v, s)
+	cell, needs := p.cell, needsOf(p.cell)
+	if !f.Exact && (needs&mayNeedEscape != 0 || startsLikeFormula(cell)) {
+		cell = []byte(p.guard(string(cell)))
+	}
+	if f.Width > 0 {
+		cell = []byte(Clean(string(cell)))
+		needs = needsOf(cell)
+	}
+	if len(cell) > 0 && needs&needsQuotes == 0 {
+		p.text = append(p.text, cell...)
+		return
+	}
+	p.text = append(p.text, '"')
+	for at := bytes.IndexByte(cell, '"'); at >= 0; at = bytes.IndexByte(cell, '"') {
+		p.text, cell = append(append(p.text, cell[:at+1]...), '"'), cell[at+1:]
+	}
+	p.text = append(append(p.text, cell...), '"')
+}
+
+func (p *part) guard(cell string) string {
 	safe := escape(cell, unsafeInFile)
 	if isFormula(safe) {
 		safe = "'" + safe
 	}
 	if safe != cell {
-		c.guarded++
+		p.guarded++
 	}
 	return safe
 }

@@ -1,12 +1,12 @@
 package output
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
+	"time"
 	"unicode/utf8"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -17,48 +17,40 @@ const maxExact = 1 << 53
 
 var maxExactDigits = []byte(strconv.FormatInt(maxExact, 10))
 
-// writeJSON prints an array with one object on each line.
-func writeJSON(out *bufio.Writer, res *result) error {
-	keys := jsonKeys(res.columns)
-	line, end := []byte("[\n"), "[]\n"
-	for res.next() {
-		line = append(line, '{')
-		for i, c := range res.columns {
-			line = appendJSON(append(line, keys[i]...), res.values[i], c)
-		}
-		if _, err := out.Write(append(line, '}')); err != nil {
-			return err
-		}
-		line, end = append(line[:0], ",\n"...), "\n]\n"
-	}
-	if res.err != nil {
-		return res.err
-	}
-	_, err := out.WriteString(end)
-	return err
+// jsonFormat is an array with one object on each line.
+type jsonFormat struct {
+	columns []field
+	// keys holds what comes before each column's value.
+	keys [][]byte
 }
 
-// jsonKeys returns what comes before each column's value. A repeated name gets a number,
-// because most readers keep only one of two equal keys.
-func jsonKeys(columns []field) [][]byte {
-	taken := make(map[string]bool)
+func newJSONFormat(columns []field) jsonFormat {
+	f, before := jsonFormat{columns: columns}, "{"
 	for _, c := range columns {
-		taken[c.name] = true
+		f.keys, before = append(f.keys, append(appendString([]byte(before), c.name), ':')), ","
 	}
-	keys := make([][]byte, len(columns))
-	for i, c := range columns {
-		name := c.name
-		repeated := slices.ContainsFunc(columns[:i], func(f field) bool { return f.name == c.name })
-		for n := 1; repeated && taken[name]; n++ {
-			name = fmt.Sprintf("%s_%d", c.name, n)
-		}
-		taken[name] = true
-		if i > 0 {
-			keys[i] = []byte{','}
-		}
-		keys[i] = append(appendString(keys[i], name), ':')
+	return f
+}
+
+func (jsonFormat) head(p *part) { p.text = append(p.text, '[') }
+
+func (f jsonFormat) row(p *part, values []any, position int64) {
+	line := p.text
+	if position > 0 {
+		line = append(line, ',')
 	}
-	return keys
+	line = append(line, '\n')
+	for i, c := range f.columns {
+		line = appendJSON(append(line, f.keys[i]...), values[i], c)
+	}
+	p.text = append(line, '}')
+}
+
+func (jsonFormat) tail(p *part, rows int64) {
+	if rows > 0 {
+		p.text = append(p.text, '\n')
+	}
+	p.text = append(p.text, "]\n"...)
 }
 
 func appendJSON(b []byte, v any, f field) []byte {
@@ -69,12 +61,14 @@ func appendJSON(b []byte, v any, f field) []byte {
 		return appendString(b, v)
 	case bool:
 		return strconv.AppendBool(b, v)
+	case time.Time:
+		return append(appendTime(append(b, '"'), v, f.shape.name), '"')
 	case duckdb.Union:
-		return appendJSON(b, v.Value, field{shape: f.shape.member(v.Tag).shape, isID: f.isID})
+		return appendJSON(b, v.Value, field{shape: f.shape.tagged(v.Tag).shape, isID: f.isID})
 	case []any:
-		return append(appendChildren(append(b, '['), v, f, false), ']')
+		return appendArray(b, v, field{shape: f.shape.item(), isID: f.isID})
 	case map[string]any, duckdb.OrderedMap:
-		return append(appendChildren(append(b, '{'), v, f, true), '}')
+		return appendObject(b, members(v, f.shape))
 	}
 	start := len(b)
 	b, isNumber := appendNumber(b, v)
@@ -87,19 +81,26 @@ func appendJSON(b []byte, v any, f field) []byte {
 	return b
 }
 
-func appendChildren(b []byte, v any, parent field, keyed bool) []byte {
-	for i, c := range children(v, parent.shape) {
+func appendArray(b []byte, items []any, f field) []byte {
+	b = append(b, '[')
+	for i, item := range items {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		if keyed {
-			b = append(appendString(b, c.name), ':')
-		} else {
-			c.isID = parent.isID
-		}
-		b = appendJSON(b, c.value, c.field)
+		b = appendJSON(b, item, f)
 	}
-	return b
+	return append(b, ']')
+}
+
+func appendObject(b []byte, members []member) []byte {
+	b = append(b, '{')
+	for i, m := range members {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = appendJSON(append(appendString(b, m.name), ':'), m.value, m.field)
+	}
+	return append(b, '}')
 }
 
 func finite(number any) bool {
@@ -124,12 +125,19 @@ func longInteger(number []byte) bool {
 // appendString escapes more than JSON requires, so that the exact text is also safe on a terminal.
 func appendString(b []byte, s string) []byte {
 	b = append(b, '"')
-	for _, r := range s {
+	for {
+		plain := 0
+		for plain < len(s) && ' ' <= s[plain] && s[plain] <= '~' && s[plain] != '"' && s[plain] != '\\' {
+			plain++
+		}
+		b = append(b, s[:plain]...)
+		r, size := utf8.DecodeRuneInString(s[plain:])
+		s = s[plain+size:]
 		switch {
+		case size == 0:
+			return append(b, '"')
 		case r == '"' || r == '\\':
 			b = append(b, '\\', byte(r))
-		case ' ' <= r && r <= '~':
-			b = append(b, byte(r))
 		case r == '\n':
 			b = append(b, `\n`...)
 		case actsOnTerminal(r):
@@ -138,5 +146,4 @@ func appendString(b []byte, s string) []byte {
 			b = utf8.AppendRune(b, r)
 		}
 	}
-	return append(b, '"')
 }

@@ -1,36 +1,44 @@
 package output
 
 import (
-	"bufio"
-	"database/sql"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
-	"iter"
 	"strings"
 	"testing"
+
+	"sorsa-etl/load/duck"
 )
 
-func query(t testing.TB, q string, args ...any) iter.Seq2[*sql.Rows, error] {
+// stream runs a query as the sql command does, on an empty database.
+func stream(t testing.TB, q string, most int64, to duck.Receiver) error {
 	t.Helper()
-	db, err := sql.Open("duckdb", "?autoinstall_known_extensions=false")
+	engine, err := duck.Start("")
+	if err == nil {
+		err = engine.Attach(":memory:", duck.Catalog)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = db.Close() })
-	rows, err := db.QueryContext(t.Context(), q, args...) //nolint:rowserrcheck // Write checks it.
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = rows.Close() })
-	return func(yield func(*sql.Rows, error) bool) { yield(rows, nil) }
+	defer func() { _ = engine.Close() }()
+	return engine.With(t.Context(), func(s *duck.Session) error { return duck.Stream(s, q, most, to) })
 }
 
-func printed(t *testing.T, format, q string, args ...any) string {
+func write(t testing.TB, w io.Writer, options Options, q string) (guarded int64, err error) {
+	t.Helper()
+	p := NewPrinter(t.Context(), w, options)
+	return p.Close(stream(t, q, p.MostRows(), p))
+}
+
+// literal is the SQL for any text, even one with a NUL.
+func literal(text string) string { return fmt.Sprintf("decode(from_hex('%x'))", text) }
+
+func printed(t *testing.T, format, q string) string {
 	t.Helper()
 	var out strings.Builder
-	if _, err := Write(&out, Options{Format: format}, query(t, q, args...)); err != nil {
+	if _, err := write(t, &out, Options{Format: format}, q); err != nil {
 		t.Fatalf("%s: %v", q, err)
 	}
 	return out.String()
@@ -96,8 +104,8 @@ func TestJSONIDsAreStringsAndCountsAreNumbers(t *testing.T) {
 
 func TestRepeatedColumnNames(t *testing.T) {
 	const q = "SELECT 1 AS id, 2 AS id, 3 AS id_1"
-	expect(t, printed(t, "json", q), "[\n{\"id\":\"1\",\"id_2\":\"2\",\"id_1\":3}\n]\n")
-	expect(t, printed(t, "csv", q), "id,id,id_1\n1,2,3\n")
+	expect(t, printed(t, "json", q), "[\n{\"id\":\"1\",\"id_1\":2,\"id_1_1\":3}\n]\n")
+	expect(t, printed(t, "csv", q), "id,id_1,id_1_1\n1,2,3\n")
 }
 
 func TestNoRows(t *testing.T) {
@@ -111,7 +119,7 @@ func TestNoRows(t *testing.T) {
 
 func TestWhatTheDriverCannotGiveExactlyIsRefused(t *testing.T) {
 	for _, value := range []string{"row(1, 2)", "to_json({id: 1701234567890123457})", "[{j: to_json(1701234567890123457)}]"} {
-		_, err := Write(io.Discard, Options{Format: "json"}, query(t, "SELECT "+value))
+		_, err := write(t, io.Discard, Options{Format: "json"}, "SELECT "+value)
 		if err == nil || !strings.Contains(err.Error(), "::VARCHAR") {
 			t.Errorf("%s: error = %v", value, err)
 		}
@@ -122,7 +130,7 @@ func TestWhatTheDriverCannotGiveExactlyIsRefused(t *testing.T) {
 const hostile = "=1+1\r\n\x1b[2J\u009b\u202e\x00\"é\\"
 
 func TestJSONTextIsExactAndInert(t *testing.T) {
-	got := printed(t, "json", "SELECT ? AS v", hostile)
+	got := printed(t, "json", "SELECT "+literal(hostile)+" AS v")
 	var rows []struct{ V string }
 	if err := json.Unmarshal([]byte(got), &rows); err != nil || len(rows) != 1 || rows[0].V != hostile {
 		t.Fatalf("read back %q, %v", rows, err)
@@ -137,7 +145,7 @@ func TestCSVTextStaysText(t *testing.T) {
 		"=1+1": "'=1+1", " +A1": "' +A1", "@demo_a hi": "@demo_a hi", "-1+1": "'-1+1", "\t=1": "'\t=1",
 		"-1.5": "-1.5", "a=b": "a=b", "a\nb": "a\nb", "a\rb\x1b[2J": "a\rb" + `\x1b[2J`, `say "a", b`: `say "a", b`,
 	} {
-		records, err := csv.NewReader(strings.NewReader(printed(t, "csv", `SELECT ? AS "=v"`, text))).ReadAll()
+		records, err := csv.NewReader(strings.NewReader(printed(t, "csv", "SELECT "+literal(text)+` AS "=v"`))).ReadAll()
 		if err != nil || len(records) != 2 || records[0][0] != "'=v" || records[1][0] != want {
 			t.Errorf("%q came back as %q, %v; want %q", text, records, err, want)
 		}
@@ -146,23 +154,15 @@ func TestCSVTextStaysText(t *testing.T) {
 }
 
 func TestCSVOnATerminalKeepsARowOnOneLine(t *testing.T) {
-	nextPage, stop := iter.Pull2(query(t, "SELECT ? AS v", hostile))
-	defer stop()
-	res, err := newResult(nextPage)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var got strings.Builder
-	out := bufio.NewWriter(&got)
-	_, err = writeCSV(out, res, Options{Width: 80})
-	if err := errors.Join(err, out.Flush()); err != nil {
+	if _, err := write(t, &got, Options{Format: "csv", Width: 80}, "SELECT "+literal(hostile)+" AS v"); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, got.String(), "v\n"+`"'=1+1\r\n\x1b[2J\u009b\u202e\x00""é\"`+"\n")
 }
 
 func TestTable(t *testing.T) {
-	got := printed(t, "table", "FROM (VALUES (-1, ?), (100, NULL)) t(n, Text)", "a\n\x1b[0m")
+	got := printed(t, "table", "FROM (VALUES (-1, "+literal("a\n\x1b[0m")+"), (100, NULL)) t(n, Text)")
 	expect(t, got, `┌─────┬────────────┐
 │ n   │ Text       │
 ├─────┼────────────┤
@@ -196,8 +196,8 @@ func (brokenWriter) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
 
 func TestWriteErrorsAreReturned(t *testing.T) {
 	for _, format := range []string{"table", "csv", "json"} {
-		for _, q := range []string{"SELECT 1", "FROM range(100000)"} {
-			if _, err := Write(brokenWriter{}, Options{Format: format}, query(t, q)); !errors.Is(err, io.ErrClosedPipe) {
+		for _, q := range []string{"SELECT 1", "FROM range(100000)", "FROM range(1000000000000)"} {
+			if _, err := write(t, brokenWriter{}, Options{Format: format}, q); !errors.Is(err, io.ErrClosedPipe) {
 				t.Errorf("%s of %s: error = %v", format, q, err)
 			}
 		}
@@ -205,7 +205,7 @@ func TestWriteErrorsAreReturned(t *testing.T) {
 }
 
 func TestUnknownFormat(t *testing.T) {
-	if _, err := Write(io.Discard, Options{Format: "xml"}, nil); err == nil || !strings.Contains(err.Error(), "table, csv or json") {
+	if err := Check("xml"); err == nil || !strings.Contains(err.Error(), "table, csv or json") {
 		t.Errorf("error = %v", err)
 	}
 }
@@ -216,7 +216,7 @@ func BenchmarkMillionRows(b *testing.B) {
 	for _, format := range []string{"csv", "json"} {
 		b.Run(format, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := Write(io.Discard, Options{Format: format}, query(b, q)); err != nil {
+				if _, err := write(b, io.Discard, Options{Format: format}, q); err != nil {
 					b.Fatal(err)
 				}
 			}

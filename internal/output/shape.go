@@ -88,30 +88,30 @@ func (p *shapeParser) skip(prefix string) (found bool) {
 	return found
 }
 
-// child is one value inside a list, struct, map or union.
-type child struct {
+// item is the shape of a list's items. Those inside JSON take the shape of the whole.
+func (s *shape) item() *shape { return cmp.Or(s.elem, s) }
+
+// member is one value inside a struct, map or union.
+type member struct {
 	field
 	value any
 }
 
-// children returns the values directly inside v, in order. Those inside JSON take the shape of the whole.
-func children(v any, s *shape) (all []child) {
+// members returns the values directly inside v, in order.
+func members(v any, s *shape) (all []member) {
 	switch v := v.(type) {
-	case []any:
-		for _, item := range v {
-			all = append(all, child{field{shape: cmp.Or(s.elem, s)}, item})
-		}
 	case map[string]any:
+		all = make([]member, 0, len(v))
 		for _, f := range s.fieldsOf(v) {
-			all = append(all, child{f, v[f.name]})
+			all = append(all, member{f, v[f.name]})
 		}
 	case duckdb.OrderedMap:
 		values := v.Values()
 		for i, key := range v.Keys() {
-			all = append(all, child{newField(text(key, s.key), s.elem), values[i]})
+			all = append(all, member{newField(text(key, s.key), s.elem), values[i]})
 		}
 	case duckdb.Union:
-		all = append(all, child{s.member(v.Tag), v.Value})
+		all = append(all, member{s.tagged(v.Tag), v.Value})
 	}
 	return all
 }
@@ -127,7 +127,7 @@ func (s *shape) fieldsOf(object map[string]any) []field {
 	return fields
 }
 
-func (s *shape) member(tag string) field {
+func (s *shape) tagged(tag string) field {
 	for _, f := range s.fields {
 		if f.name == tag {
 			return f

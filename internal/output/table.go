@@ -1,7 +1,6 @@
 package output
 
 import (
-	"bufio"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -10,27 +9,16 @@ import (
 	prettytext "github.com/jedib0t/go-pretty/v6/text"
 )
 
-// TableRows is the most rows that a table shows; it has to hold them all to size its columns.
-const TableRows = 1000
+// tableRows is the most rows that a table shows; it has to hold them all to size its columns.
+const tableRows = 1000
 
 // maxCellRunes lets an ordinary tweet through whole, and keeps one article from padding every row.
 const maxCellRunes = 400
 
-func writeTable(out *bufio.Writer, res *result, width int) error {
-	g := newGrid(res.columns)
-	for len(g.rows) < TableRows && res.next() {
-		g.add(res)
-	}
-	more := len(g.rows) == TableRows && res.next()
-	if res.err != nil {
-		return res.err
-	}
-	_, err := fmt.Fprintf(out, "%s\n%s\n", g.render(width), Wrap(g.footer(more), width))
-	return err
-}
-
 // grid collects the rows of a table.
 type grid struct {
+	fields  []field
+	width   int
 	columns []column
 	rows    []table.Row
 	cut     bool
@@ -51,24 +39,33 @@ func (c *column) measure(cell string) string {
 	return cell
 }
 
-func newGrid(fields []field) *grid {
-	g := &grid{columns: make([]column, len(fields))}
+func newGrid(fields []field, width int) *grid {
+	g := &grid{fields: fields, width: width, columns: make([]column, len(fields))}
 	for i, f := range fields {
 		g.columns[i].name = g.columns[i].measure(g.cell(f.name))
 	}
 	return g
 }
 
-func (g *grid) add(res *result) {
-	row := make(table.Row, len(res.values))
-	for i, v := range res.values {
+func (*grid) head(*part) {}
+
+func (g *grid) tail(p *part, rows int64) {
+	p.text = fmt.Appendf(p.text, "%s\n%s\n", g.render(g.width), Wrap(g.footer(rows > tableRows), g.width))
+}
+
+func (g *grid) row(_ *part, values []any, position int64) {
+	if position >= tableRows {
+		return
+	}
+	row := make(table.Row, len(values))
+	for i, v := range values {
 		c := &g.columns[i]
 		if digits, ok := appendNumber(nil, v); ok {
 			row[i], c.numeric = c.measure(string(digits)), true
 		} else if v == nil {
 			row[i] = c.measure("NULL")
 		} else {
-			row[i] = c.measure(g.cell(text(v, res.columns[i].shape)))
+			row[i] = c.measure(g.cell(text(v, g.fields[i].shape)))
 		}
 	}
 	g.rows = append(g.rows, row)

@@ -11,29 +11,33 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 )
 
-// text renders a value that is not NULL, with nothing escaped. Nested values are written as JSON.
-func text(v any, s *shape) string {
-	if digits, ok := appendNumber(nil, v); ok {
-		return string(digits)
-	}
+func text(v any, s *shape) string { return string(appendText(nil, v, s)) }
+
+// appendText renders a value that is not NULL, with nothing escaped. Nested values are written as JSON.
+func appendText(b []byte, v any, s *shape) []byte {
 	switch v := v.(type) {
 	case string:
-		return v
+		return append(b, v...)
+	case bool:
+		return strconv.AppendBool(b, v)
 	case time.Time:
-		return timeText(v, s.name)
+		return appendTime(b, v, s.name)
 	case []byte:
-		return bytesText(v, s.name)
+		return append(b, bytesText(v, s.name)...)
 	case duckdb.Interval:
-		return intervalText(v)
+		return append(b, intervalText(v)...)
 	case duckdb.Union:
 		if v.Value == nil {
-			return ""
+			return b
 		}
-		return text(v.Value, s.member(v.Tag).shape)
+		return appendText(b, v.Value, s.tagged(v.Tag).shape)
 	case []any, map[string]any, duckdb.OrderedMap:
-		return string(appendJSON(nil, v, field{shape: s}))
+		return appendJSON(b, v, field{shape: s})
 	}
-	return fmt.Sprint(v)
+	if digits, ok := appendNumber(b, v); ok {
+		return digits
+	}
+	return fmt.Append(b, v)
 }
 
 // appendNumber appends v if it is a number, and reports whether it was.
@@ -71,21 +75,21 @@ const (
 	minusInfiniteYear = -290308
 )
 
-func timeText(t time.Time, typeName string) string {
+func appendTime(b []byte, t time.Time, typeName string) []byte {
 	t = t.UTC()
-	switch {
+	switch year := t.Year(); {
 	case typeName == "TIME":
-		return t.Format("15:04:05.999999999")
+		return t.AppendFormat(b, "15:04:05.999999999")
 	case typeName == "TIMETZ":
-		return t.Format("15:04:05.999999999Z07:00")
-	case t.Year() >= infiniteYear:
-		return "infinity"
-	case t.Year() <= minusInfiniteYear:
-		return "-infinity"
+		return t.AppendFormat(b, "15:04:05.999999999Z07:00")
+	case year >= infiniteYear:
+		return append(b, "infinity"...)
+	case year <= minusInfiniteYear:
+		return append(b, "-infinity"...)
 	case typeName == "DATE":
-		return t.Format(time.DateOnly)
+		return t.AppendFormat(b, time.DateOnly)
 	}
-	return t.Format(time.RFC3339Nano)
+	return t.AppendFormat(b, time.RFC3339Nano)
 }
 
 // bytesText writes a UUID or a blob so that a cast in DuckDB gives it back.

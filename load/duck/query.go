@@ -2,10 +2,8 @@ package duck
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"iter"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -52,19 +50,15 @@ type Result struct {
 	rows   int64
 }
 
-// Query runs a user's SELECT, and keeps at most this many rows; 0 is all.
-func Query(s *Session, query string, most int64) (*Result, error) {
-	limit := ""
-	if most > 0 {
-		limit = fmt.Sprintf(" LIMIT %d", most)
-	}
+// Query runs a user's SELECT.
+func Query(s *Session, query string) (*Result, error) {
 	from, err := asTable(s, query)
 	if err != nil {
 		return nil, err
 	}
 	r := &Result{engine: s.Engine, table: s.ScratchName()}
 	err = s.Engine.withoutCheckpoints(func() error {
-		return s.Exec("CREATE TABLE " + r.table + " AS SELECT *, row_number() OVER () AS " + rowNumber + " FROM " + from + limit)
+		return s.Exec("CREATE TABLE " + r.table + " AS " + numbered(from))
 	})
 	if err == nil {
 		r.rows, err = s.Number("SELECT count(*) FROM " + r.table)
@@ -81,33 +75,12 @@ const resultPageRows = 8192
 // and the result may have a column of its own named rowid.
 const rowNumber = `"sorsa-etl row"`
 
-func (r *Result) page(selectList string, from int64) string {
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s BETWEEN %d AND %d", selectList, r.table, rowNumber, from+1, from+resultPageRows)
+func numbered(from string) string {
+	return "SELECT *, row_number() OVER () AS " + rowNumber + " FROM " + from
 }
 
-// Pages yields the result in pieces, at least one. Each is closed afterwards.
-func (r *Result) Pages(ctx context.Context) iter.Seq2[*sql.Rows, error] {
-	return func(yield func(*sql.Rows, error) bool) {
-		for from := int64(0); from == 0 || from < r.rows; from += resultPageRows {
-			var rows *sql.Rows
-			err := r.engine.Memory.Retry(func() (err error) {
-				rows, err = r.engine.db.QueryContext(ctx, r.page("* EXCLUDE ("+rowNumber+")", from)) //nolint:rowserrcheck // It is checked below.
-				return err
-			})
-			if err != nil {
-				yield(nil, ExplainQuery(ctx, err))
-				return
-			}
-			more := yield(rows, nil)
-			err = errors.Join(rows.Err(), rows.Close())
-			if more && err != nil {
-				yield(nil, ExplainQuery(ctx, err))
-			}
-			if !more || err != nil {
-				return
-			}
-		}
-	}
+func (r *Result) page(selectList string, from int64) string {
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s BETWEEN %d AND %d", selectList, r.table, rowNumber, from+1, from+resultPageRows)
 }
 
 // EachText calls each with the text of one column in every row. NULL is "".

@@ -190,7 +190,7 @@ func (in *Reader) readQuery(ctx context.Context, add func(state.Listed) error) e
 	if err != nil {
 		return err
 	}
-	result, err := in.Store.Query(ctx, in.SQL, 0)
+	result, err := in.Store.Query(ctx, in.SQL)
 	if err != nil {
 		return fmt.Errorf("sql: %w", err)
 	}

@@ -1,0 +1,89 @@
+package output
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"testing"
+)
+
+// longRows is a query whose CSV is several times what waits in memory.
+const (
+	longRowCount = 3 * maxBytesInMemory / 1000
+	longRows     = "SELECT range AS n, '=' || repeat('x', 1000) AS v FROM range(%d)"
+)
+
+func longCSV(rows int) string {
+	var want strings.Builder
+	want.WriteString("n,v\n")
+	for n := range rows {
+		fmt.Fprintf(&want, "%d,'=%s\n", n, strings.Repeat("x", 1000))
+	}
+	return want.String()
+}
+
+func TestAQueryEndsThoughNobodyReads(t *testing.T) {
+	for _, temp := range []string{t.TempDir(), os.DevNull} {
+		t.Setenv("TMPDIR", temp)
+		reader, writer := io.Pipe()
+		p := NewPrinter(t.Context(), writer, Options{Format: "csv"})
+		err := stream(t, fmt.Sprintf(longRows, longRowCount), 0, p)
+		left, _ := os.ReadDir(temp)
+		if spilled := p.spool.fileBytes > 0; len(left) > 0 || spilled != (temp != os.DevNull) {
+			t.Errorf("%s: spilled is %t, and it holds %v", temp, spilled, left)
+		}
+		var guarded int64
+		go func() {
+			guarded, err = p.Close(err)
+			_ = writer.CloseWithError(err)
+		}()
+		if got, err := io.ReadAll(reader); err != nil || string(got) != longCSV(longRowCount) || guarded != longRowCount {
+			t.Errorf("%s: got %d bytes, %d guarded cells and %v", temp, len(got), guarded, err)
+		}
+	}
+}
+
+func TestAQueryThatStartsOverPrintsNoRowTwice(t *testing.T) {
+	const printing = 2 * heldBytes / 1000
+	for _, c := range []struct {
+		name, first, second string
+		want                error
+	}{
+		{"before printing", "SELECT 'other' AS columns", fmt.Sprintf(longRows, longRowCount), nil},
+		{"while printing", fmt.Sprintf(longRows, printing), fmt.Sprintf(longRows, longRowCount), nil},
+		{"in no fixed order", fmt.Sprintf(longRows+" ORDER BY n DESC", printing), fmt.Sprintf(longRows, longRowCount), nil},
+		{"with other rows", fmt.Sprintf(longRows+" WHERE n > 0", printing), fmt.Sprintf(longRows, longRowCount), errOtherRows},
+		{"with fewer rows", fmt.Sprintf(longRows, printing), fmt.Sprintf(longRows, 5), errOtherRows},
+	} {
+		var got strings.Builder
+		p := NewPrinter(t.Context(), &got, Options{Format: "csv"})
+		if err := stream(t, c.first, 0, p); err != nil {
+			t.Fatal(err)
+		}
+		guarded, err := p.Close(stream(t, c.second, 0, p))
+		if !errors.Is(err, c.want) || err == nil && (got.String() != longCSV(longRowCount) || guarded != longRowCount) {
+			t.Errorf("%s: got %d bytes, %d guarded cells and %v", c.name, got.Len(), guarded, err)
+		}
+	}
+}
+
+func TestASmallResultThatFailsPrintsNothing(t *testing.T) {
+	var got strings.Builder
+	_, err := write(t, &got, Options{Format: "csv"}, "SELECT if(range < 100000, range, error('late')) FROM range(200000)")
+	if err == nil || got.Len() > 0 {
+		t.Errorf("got %d bytes and %v", got.Len(), err)
+	}
+}
+
+func TestALargeJSONArrayIsInOrder(t *testing.T) {
+	const rows = 10_000
+	var want []string
+	for n := range rows {
+		want = append(want, fmt.Sprintf(`{"n":%d}`, n))
+	}
+	if printed(t, "json", fmt.Sprintf("SELECT range AS n FROM range(%d)", rows)) != "[\n"+strings.Join(want, ",\n")+"\n]\n" {
+		t.Error("the rows differ")
+	}
+}
