@@ -25,6 +25,9 @@ func (f Folder) path(name string) string { return filepath.Join(string(f), name)
 // Parquet is the folder of the published tables.
 func (f Folder) Parquet() publish.Dir { return publish.Dir(f.path("parquet")) }
 
+// Lists is the folder in which copies of long lists of targets are kept.
+func (f Folder) Lists() string { return f.path(".lists") }
+
 func (f Folder) database() string { return f.path("sorsa.duckdb") }
 
 // temp holds what a run needs only while it lives, and is emptied by the next.

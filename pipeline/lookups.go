@@ -142,6 +142,9 @@ func (b batch) Send(page extract.Page) error {
 		}
 		id := page.Found[lookupName(t)].ID
 		changes = append(changes, b.changes(t, id)...)
+		if s := b.source; !s.list.SavesUntried() && !s.Probe {
+			changes = append(changes, state.Put(state.SourceTarget{Source: s.Name, Key: s.Key(t), Listed: true}))
+		}
 		// A target that is still to be walked keeps its failures.
 		if t.Failure.Failures > 0 && (b.as == b.source.Kind || t.Unresolved || id == 0) {
 			changes = append(changes, state.Remove(state.Failure{Key: b.source.Key(t)}))

@@ -51,13 +51,14 @@ func (q *queue) targetOf(id int64) targets.Target {
 
 // sort puts the list in order, and counts what is due.
 func (q *queue) sort(ctx context.Context) error {
-	if err := q.list.Sort(ctx, q.second.Suffix()); err != nil {
+	decide := func(l state.Latest) plan.Outcome { return q.Decide(q.NewTarget(state.Entry{Latest: l})) }
+	if err := q.list.Sort(ctx, q.second.Suffix(), func(l state.Latest) bool { return decide(l) == plan.Due }); err != nil {
 		return err
 	}
 	groups, err := q.list.Groups(ctx)
 	q.outcomes = make(map[plan.Outcome]int64)
 	for _, group := range groups {
-		q.outcomes[q.Decide(q.NewTarget(state.Entry{Latest: group.Latest}))] += group.Targets
+		q.outcomes[decide(group.Latest)] += group.Targets
 		q.listed += group.Targets
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"sorsa-etl/internal/targets"
 	"sorsa-etl/load"
 	"sorsa-etl/load/archive"
+	"sorsa-etl/load/merge"
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/budget"
 	"sorsa-etl/pipeline/input"
@@ -63,7 +64,7 @@ func newSource(r *run, declared *plan.Source) *source {
 }
 
 func (s *source) input() *input.Reader {
-	return &input.Reader{Policy: s.Policy, Store: s.run.warehouse.Store, Stdin: s.run.env.Stdin(), Skipped: s.tally}
+	return &input.Reader{Policy: s.Policy, Store: s.run.warehouse.Store, Stdin: s.run.env.Stdin(), Skipped: s.tally, Version: s.run.env.Version}
 }
 
 // collect runs the source to its end.
@@ -140,7 +141,9 @@ func (s *source) begin() error {
 	if s.Probe {
 		return s.run.stages.Flush()
 	}
-	return s.run.stages.Commit(load.Page{Step: state.SaveTargets{List: s.list, Source: s.Name, Exclusive: !s.Shared}})
+	return state.SaveTargets{List: s.list, Source: s.Name, Exclusive: !s.Shared}.Commit(func(step merge.Step) error {
+		return s.run.stages.Commit(load.Page{Step: step})
+	})
 }
 
 // awaitClaim claims a target once nobody else has it, and sees to it that what

@@ -39,7 +39,7 @@ var Sources = declare(Table{Name: "etl.sources", Comment: "One row for each sour
 	own("paused_since", timestamp, "The start of the first of the runs that have paused since it last finished."))
 
 // Targets joins a source to its targets.
-var Targets = declare(Table{Name: "etl.targets", Comment: "One row for each target that a source has ever listed.", KeyLen: 3},
+var Targets = declare(Table{Name: "etl.targets", Comment: "One row for each target that a source has ever listed. Of a long file of ids, only those that have been tried.", KeyLen: 3},
 	sourceName, kind,
 	own("target", text, "The id or query; @handle until the handle is resolved."),
 	own("listed", boolean, "Whether the source still lists it."),

@@ -104,15 +104,17 @@ func (r *Roster) Update(running map[SourceKey]time.Duration, now time.Time) func
 			sources = append(sources, Source{Source: key.Source, Kind: key.Kind, FirstRunAt: now, LastRunAt: now})
 		}
 	}
+	retires := false
 	for _, s := range sources {
 		age, runs := running[s.key()]
 		if age > 0 && s.AgeSeconds != int64(age.Seconds()) {
 			s.AgeSeconds, s.Since = int64(age.Seconds()), now.Add(-age).Truncate(time.Second)
 		}
-		changes = append(changes, Put(r.updated(s, runs, now)))
+		s = r.updated(s, runs, now)
+		changes, retires = append(changes, Put(s)), retires || s.RetiredAt.Equal(now)
 	}
 	return func(tx *merge.Tx) error {
-		if err := tx.Merge(changes...); err != nil {
+		if err := tx.Merge(changes...); err != nil || !retires {
 			return err
 		}
 		_, err := tx.Change(schemas.Targets, `UPDATE etl.targets t SET listed = false

@@ -31,6 +31,9 @@ var listedColumns = []schemas.Column{
 type List struct {
 	store       Store
 	table, kind string
+	// ids is set for the list of an IDFile, and queue once that is sorted. Until then, table is a query.
+	ids   *IDFile
+	queue *idQueue
 }
 
 var errListNotStored = errors.New("the list could not be stored")
@@ -105,8 +108,11 @@ ORDER BY x.failed_at NULLS FIRST, unfinished DESC, greatest(f.fetched_at, u.chec
 // Sort drops the list's repeats, puts the remembered ids to its handles and
 // suffix after each id, and orders it: unfinished targets, then those never
 // fetched as they were listed, then the oldest, and last those that have failed.
-// The methods below need it first.
-func (l *List) Sort(ctx context.Context, suffix string) error {
+// Targets that are not due may be only counted. The methods below need it first.
+func (l *List) Sort(ctx context.Context, suffix string, isDue func(Latest) bool) error {
+	if l.ids != nil {
+		return l.sortIDs(ctx, isDue)
+	}
 	unsorted := l.table
 	l.table += "_sorted"
 	err := l.store.Read(ctx, func(s *duck.Session) error { return s.Exec(fmt.Sprintf(sortSQL, l.table, unsorted), l.kind, suffix) })
@@ -122,13 +128,24 @@ type Group struct {
 
 // Groups returns the list's targets in groups.
 func (l *List) Groups(ctx context.Context) ([]Group, error) {
-	return query[Group](ctx, l.store, "SELECT "+latestColumns+", count(*) AS targets FROM "+l.table+" GROUP BY ALL")
+	groups, err := query[Group](ctx, l.store, "SELECT "+latestColumns+", count(*) AS targets FROM "+l.table+" GROUP BY ALL")
+	if l.queue != nil {
+		groups = append(groups, l.queue.groups()...)
+	}
+	return groups, err
 }
+
+const entriesAtOnce = 20_000
 
 // Entries returns the next entries after the first skip, or none at the list's end.
 func (l *List) Entries(ctx context.Context, skip int) ([]Entry, error) {
-	const atOnce = 20_000
-	return query[Entry](ctx, l.store, "FROM "+l.table+" WHERE rowid >= $1 AND rowid < $2", skip, skip+atOnce)
+	if l.queue != nil {
+		if int64(skip) < l.queue.untried {
+			return l.untriedEntries(ctx, int64(skip))
+		}
+		skip -= int(l.queue.untried)
+	}
+	return query[Entry](ctx, l.store, "FROM "+l.table+" WHERE rowid >= $1 AND rowid < $2", skip, skip+entriesAtOnce)
 }
 
 // Troubled returns the first entries that have a shortfall or a failure.
@@ -137,7 +154,12 @@ func (l *List) Troubled(ctx context.Context) ([]Entry, error) {
 }
 
 // Close frees the list.
-func (l *List) Close() error { return l.drop(l.table) }
+func (l *List) Close() error {
+	if l.ids != nil && l.queue == nil {
+		return nil
+	}
+	return l.drop(l.table)
+}
 
 func (l *List) drop(table string) error {
 	return l.store.With(context.Background(), func(s *duck.Session) error { return s.Exec("DROP TABLE IF EXISTS " + table) })
@@ -152,9 +174,30 @@ type SaveTargets struct {
 	Exclusive bool
 }
 
+// Commit has commit apply the step. Of an IDFile it stores the targets that have state,
+// and then how far the list has come.
+func (s SaveTargets) Commit(commit func(merge.Step) error) error {
+	q := s.List.queue
+	if q == nil {
+		return commit(s)
+	}
+	// The table lacks those that an earlier run found done.
+	s.Exclusive = s.Exclusive && q.before.Done == nil
+	if err := commit(s); err != nil {
+		return err
+	}
+	s.List.ids.notes.Progress = q.after
+	return s.List.ids.saveNotes()
+}
+
+// SavesUntried reports whether SaveTargets stores the targets that have no state yet.
+// If not, each must be stored with its first.
+func (l *List) SavesUntried() bool { return l.ids == nil }
+
+const ofSource = "source = $1 AND kind = $2"
+
 // Apply makes SaveTargets a merge.Step.
 func (s SaveTargets) Apply(tx *merge.Tx) error {
-	const ofSource = "source = $1 AND kind = $2"
 	inList := "target IN (SELECT target FROM " + s.List.table + ")"
 	changed := "NOT listed AND " + inList
 	if s.Exclusive {

@@ -52,7 +52,7 @@ func (l *List) Copy(ctx context.Context) (*List, error) {
 }
 
 func (l *List) copyWhere(ctx context.Context, condition string, args ...any) (list *List, entries int64, err error) {
-	list = new(*l)
+	list = &List{store: l.store, kind: l.kind}
 	err = l.store.Read(ctx, func(s *duck.Session) (err error) {
 		list.table = s.ScratchName()
 		entries, err = s.Number("CREATE TABLE "+list.table+" AS FROM "+l.table+" WHERE "+condition, args...)

@@ -33,6 +33,8 @@ type Reader struct {
 	Stdin io.Reader
 	// Skipped may be nil.
 	Skipped Skipped
+	// Version is the program's. If it is set, a copy of a long list is kept in the warehouse.
+	Version string
 
 	valid        int64
 	firstInvalid string
@@ -56,7 +58,30 @@ func (in *Reader) Read(ctx context.Context) (*state.List, error) {
 	if err := in.readPast(ctx); err != nil {
 		return nil, err
 	}
-	list, err := state.NewList(ctx, in.Store, in.Kind.Name, func(add func(state.Listed) error) error {
+	list, err := in.readList(ctx)
+	if err == nil && in.valid == 0 {
+		err = in.CheckRange(in.Now)
+	}
+	if err == nil && in.valid == 0 && in.File != "" {
+		err = fmt.Errorf("%s lists no target; each should be %s", in.File, in.Kind.Takes.Help())
+		if in.firstInvalid != "" {
+			err = fmt.Errorf("%w (%s)", err, in.firstInvalid)
+		}
+	}
+	return list, err
+}
+
+func (in *Reader) readList(ctx context.Context) (*state.List, error) {
+	ids, err := in.readLongFile(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if ids != nil {
+		in.valid = int64(ids.Report().Targets)
+		in.noteSkipped(ids.Report())
+		return ids.List(in.Store, in.SourceKey()), nil
+	}
+	return state.NewList(ctx, in.Store, in.Kind.Name, func(add func(state.Listed) error) error {
 		counted := func(l state.Listed) error { in.valid++; return add(l) }
 		if err := in.readArguments(counted); err != nil {
 			return err
@@ -69,16 +94,6 @@ func (in *Reader) Read(ctx context.Context) (*state.List, error) {
 		}
 		return nil
 	})
-	if err == nil && in.valid == 0 {
-		err = in.CheckRange(in.Now)
-	}
-	if err == nil && in.valid == 0 && in.File != "" {
-		err = fmt.Errorf("%s lists no target; each should be %s", in.File, in.Kind.Takes.Help())
-		if in.firstInvalid != "" {
-			err = fmt.Errorf("%w (%s)", err, in.firstInvalid)
-		}
-	}
-	return list, err
 }
 
 func (in *Reader) readPast(ctx context.Context) (err error) {
@@ -145,9 +160,12 @@ func (in *Reader) readArguments(add func(state.Listed) error) error {
 	return nil
 }
 
+func (in *Reader) file() targets.File {
+	return targets.File{Path: in.File, Column: in.Column, Stdin: in.Stdin, AllowRoundedIDs: in.AllowRoundedIDs}
+}
+
 func (in *Reader) readFile(add func(state.Listed) error) error {
-	file := targets.File{Path: in.File, Column: in.Column, Stdin: in.Stdin, AllowRoundedIDs: in.AllowRoundedIDs}
-	report, err := targets.Read(in.Kind.Takes, file, func(canonical string) error {
+	report, err := targets.Read(in.Kind.Takes, in.file(), func(canonical string) error {
 		listed, err := in.Listed(canonical, in.Now)
 		if err != nil {
 			in.invalid(in.File, err.Error())
@@ -155,11 +173,15 @@ func (in *Reader) readFile(add func(state.Listed) error) error {
 		}
 		return add(listed)
 	})
+	in.noteSkipped(report)
+	return err
+}
+
+func (in *Reader) noteSkipped(report targets.Report) {
 	for _, p := range report.Problems {
 		in.invalid(in.File+" line "+strconv.Itoa(p.Line), p.Reason)
 	}
 	in.unnamed(report.Invalid-len(report.Problems), report.Empty)
-	return err
 }
 
 // queryColumn checks the source's SQL without running it, and returns the column
