@@ -122,7 +122,10 @@ func (f *IDFile) writeIDs(ctx context.Context, produce func(add func(int64) erro
 }
 
 func writeGroup(out *file.Writer, ids []int64) error {
-	group := out.AppendRowGroup()
+	group, err := out.AppendRowGroupChecked()
+	if err != nil {
+		return err
+	}
 	column, err := group.NextColumn()
 	if err != nil {
 		return err
