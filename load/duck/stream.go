@@ -38,6 +38,7 @@ func (c Chunk) Value(column, row int) (any, error) { return c.data.GetValue(colu
 
 // Stream runs a user's SELECT, and passes on at most this many rows; 0 is all. The
 // driver would hold a whole result in memory, so the rows are given to a function instead.
+// It is for an engine that only reads.
 func Stream(s *Session, query string, most int64, to Receiver) error {
 	from, err := asTable(s, query)
 	if err != nil {
@@ -48,13 +49,21 @@ func Stream(s *Session, query string, most int64, to Receiver) error {
 		return err
 	}
 	name, function := fmt.Sprintf("receive_%d", s.Engine.scratch.Add(1)), &receiveFunction{to: to, columns: len(columns)}
-	if err := cmp.Or(to.Begin(Heading{columns, onlyScans(s, from)}), duckdb.RegisterScalarUDF(s.conn, name, function)); err != nil {
+	heading := Heading{columns, onlyScans(s, from)}
+	if err := cmp.Or(to.Begin(heading), duckdb.RegisterScalarUDF(s.conn, name, function)); err != nil {
 		return err
 	}
 	if most > 0 {
 		from += fmt.Sprintf(" LIMIT %d", most)
 	}
-	// Numbering the rows makes one thread take them, in order.
+	// Numbering the rows makes one thread take them, in order. That is all the work of a
+	// scan, and a second thread would spin while it waits.
+	if heading.Repeatable {
+		if err := s.Exec("SET threads = 1"); err != nil {
+			return err
+		}
+		defer func() { _ = s.Exec(fmt.Sprintf("SET threads = %d", threads())) }()
+	}
 	err = s.Exec(fmt.Sprintf("SELECT count(%s(*COLUMNS(*))) FROM (%s)", name, numbered(from)))
 	return cmp.Or(function.err, err)
 }
@@ -74,7 +83,7 @@ func driverColumns(s *Session, from string) (columns []Column, err error) {
 
 var (
 	planOperator      = regexp.MustCompile(`"name": "(\w+)`)
-	scanningOperators = []string{"SEQ_SCAN", "READ_PARQUET", "RANGE", "FILTER", "PROJECTION", "UNNEST"}
+	scanningOperators = []string{"SEQ_SCAN", "READ_PARQUET", "RANGE", "FILTER", "PROJECTION", "UNNEST", "STREAMING_LIMIT", "LIMIT"}
 )
 
 // onlyScans is false for a query that DuckDB will not explain, such as some PIVOTs.
