@@ -54,6 +54,12 @@ func (b *build) replaceFile(ctx context.Context) (err error) {
 	if err := b.setDamagedAside(); err != nil {
 		return err
 	}
+	if !b.fromOldFile {
+		// Its commits follow those of the old file, which parquet/ may lack.
+		if err := b.Folder.Inbox().Clear(); err != nil {
+			return err
+		}
+	}
 	// A log left by the old file would be replayed into the new one.
 	if err := durable.Remove(database + ".wal"); err != nil {
 		return err
@@ -186,6 +192,7 @@ type meta struct {
 	FormatVersion int
 	Warehouse     string
 	Generation    int64
+	LastCommit    int64
 	Views         string
 	VectorBytes   int64
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"sorsa-etl/load/inbox"
 	"sorsa-etl/load/publish"
 )
 
@@ -27,6 +28,9 @@ func (f Folder) Parquet() publish.Dir { return publish.Dir(f.path("parquet")) }
 
 // Lists is the folder in which copies of long lists of targets are kept.
 func (f Folder) Lists() string { return f.path(".lists") }
+
+// Inbox holds the commits that are not yet in the DuckDB file.
+func (f Folder) Inbox() inbox.Inbox { return inbox.Inbox(f.path(".inbox")) }
 
 func (f Folder) database() string { return f.path("sorsa.duckdb") }
 
@@ -58,7 +62,7 @@ func (f Folder) prepare() error {
 	if err := os.RemoveAll(f.temp()); err != nil {
 		return err
 	}
-	paths := []string{f.database(), f.database() + ".wal", string(f.Parquet())}
+	paths := []string{f.database(), f.database() + ".wal", string(f.Inbox()), string(f.Parquet())}
 	entries, _ := os.ReadDir(string(f.Parquet()))
 	for _, entry := range entries {
 		if entry.IsDir() && entry.Name() != "lost+found" {

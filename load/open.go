@@ -185,8 +185,19 @@ var (
 	errOlderFormat  = errors.New("sorsa.duckdb has an older format")
 )
 
-// openFile opens the DuckDB file, after migrating it if need be.
+// openFile opens the DuckDB file, with all that has been committed in its tables.
 func (o *Opener) openFile(ctx context.Context) (*Warehouse, error) {
+	w, err := o.openMigrated(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.mergeInbox(o.Log); err != nil {
+		return nil, errors.Join(ExplainDamage("merge a killed run's pages into", err), w.Close())
+	}
+	return w, nil
+}
+
+func (o *Opener) openMigrated(ctx context.Context) (*Warehouse, error) {
 	if !o.Folder.hasUsableDatabase() {
 		return nil, errNeedsParquet
 	}

@@ -40,8 +40,9 @@ func openWarehouse(options Options, attach func(*Store) error) (*Warehouse, erro
 			return err
 		}
 		w.Store, w.Writer = st, merge.NewWriter(session, lastID)
-		w.loader = &loader{store: st, writer: w.Writer, loaded: make(merge.Counts)}
-		if err := cmp.Or(w.ReserveMemory(), st.Memory.LimitForLoading()); err != nil {
+		w.loader = &loader{store: st, writer: w.Writer, flushes: make(chan chan<- struct{}), loaded: make(merge.Counts)}
+		w.merged, err = session.Number("SELECT last_commit FROM etl.meta")
+		if err := cmp.Or(err, w.ReserveMemory(), st.Memory.LimitForLoading()); err != nil {
 			return errors.Join(err, session.Close())
 		}
 		return nil
@@ -115,6 +116,7 @@ func (w *Warehouse) StartPublishing() (stop func(), err error) {
 			case <-stopping:
 				return
 			case <-time.After(publishInterval):
+				w.flush(stopping)
 				w.publishInBackground()
 			}
 		}

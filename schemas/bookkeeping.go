@@ -9,6 +9,7 @@ var Meta = declare(Table{Name: "etl.meta", Comment: "One row that describes this
 	own("format_version", bigint, "The layout of the warehouse. A program refuses one newer than its own."),
 	own("warehouse", text, "A random id that parquet/manifest.json shares."),
 	own("generation", bigint, "The last publish that this file began."),
+	own("last_commit", bigint, "The number of the last commit that is in the tables. The inbox may hold those that follow."),
 	own("views", text, "A hash of the views, which are made again when it changes."),
 	own("vector_bytes", bigint, "About the most text in 2,048 rows that follow each other, for which a writer reserves memory."))
 

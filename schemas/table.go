@@ -133,3 +133,11 @@ var State = []*Table{
 
 // All lists every published table but the responses, data before state.
 var All = slices.Concat(Data, State)
+
+// TableNamed returns one of All, or nil.
+func TableNamed(name string) *Table {
+	if i := slices.IndexFunc(All, func(t *Table) bool { return t.Name == name }); i >= 0 {
+		return All[i]
+	}
+	return nil
+}

@@ -20,6 +20,7 @@ type Step string
 const (
 	BeforeSpool      Step = "before-spool"
 	AfterSpool       Step = "after-spool"
+	AfterInbox       Step = "after-inbox"
 	AfterTable       Step = "after-table"
 	BeforeCommit     Step = "before-commit"
 	AfterCommit      Step = "after-commit"
@@ -39,7 +40,7 @@ const (
 
 // Steps lists the steps of a commit, a publish and a rebuild.
 var Steps = []Step{
-	BeforeSpool, AfterSpool, AfterTable, BeforeCommit, AfterCommit,
+	BeforeSpool, AfterSpool, AfterInbox, AfterTable, BeforeCommit, AfterCommit,
 	AfterRoll, AfterStagedFile, AfterStaging, AfterMovedFile, AfterManifest, BeforeReplacedDB,
 }
 

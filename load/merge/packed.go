@@ -79,26 +79,3 @@ func unpack(row schemas.Row, bytes string) schemas.Row {
 	}
 	return row
 }
-
-// Batch holds each table's changes in their order of arrival.
-type Batch struct {
-	packer
-	byTable map[*schemas.Table][]packed
-	// Bytes is about the memory that the changes take.
-	Bytes int
-}
-
-// bytesPerChange is what keeping and grouping a change costs besides its cells.
-const bytesPerChange = 96
-
-// Add copies changes into the batch.
-func (b *Batch) Add(changes ...schemas.Change) {
-	if b.byTable == nil {
-		b.byTable = make(map[*schemas.Table][]packed)
-	}
-	for _, change := range changes {
-		p := b.pack(change.Table, change.Row, change.Remove)
-		b.byTable[change.Table] = append(b.byTable[change.Table], p)
-		b.Bytes += len(p.bytes) + bytesPerChange
-	}
-}

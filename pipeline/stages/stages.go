@@ -145,10 +145,10 @@ func (s *Stages) Change(changes ...schemas.Change) error {
 	return s.Send(&Page{Page: load.Page{Changes: changes}})
 }
 
-// Commit sends a page without a response, and returns once it and all before it are committed.
+// Commit sends a page without a response, and returns once it and all before it are in the tables.
 func (s *Stages) Commit(last load.Page) error {
 	committed := make(chan struct{})
-	last.Committed = committed
+	last.Merged = committed
 	if err := s.Send(&Page{Page: last}); err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (s *Stages) Commit(last load.Page) error {
 	}
 }
 
-// Flush returns once all that was sent is committed.
+// Flush returns once all that was sent is in the tables, where it can be read.
 func (s *Stages) Flush() error { return s.Commit(load.Page{}) }
 
 // Close commits what is left, and returns the first error of any stage.
