@@ -44,6 +44,12 @@ func (in Inbox) Has(number int64) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
+// IsEmpty reports whether no commit is stored.
+func (in Inbox) IsEmpty() bool {
+	entries, _ := os.ReadDir(string(in))
+	return len(entries) == 0
+}
+
 // ErrDamaged means that a commit's file is not as it was written.
 var ErrDamaged = errors.New("its checksum is wrong")
 

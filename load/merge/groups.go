@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -12,6 +13,8 @@ import (
 // chain of positions in groups.rows, which 0 ends.
 type group struct {
 	firstChange, lastChange, firstStored int32
+	// part is that of a stored row.
+	part int32
 	// settled means that the changes are known to leave the stored rows alone.
 	settled bool
 }
@@ -57,8 +60,27 @@ func (g *groups) of(row schemas.Row) *group {
 func (g *groups) addStored(row schemas.Row) {
 	if group := g.of(row); group != nil {
 		g.rows, g.next = append(g.rows, g.pack(g.table, row, false)), append(g.next, group.firstStored)
-		group.firstStored = int32(len(g.rows) - 1)
+		group.firstStored, group.part = int32(len(g.rows)-1), int32(row[len(g.table.Columns)].Int)
 	}
+}
+
+// inPartOrder returns the groups that are not settled. Those with stored rows come
+// first, by part, so that a publish finds the rows of each part side by side.
+func (g *groups) inPartOrder() []group {
+	var stored, added []group
+	for _, group := range g.all {
+		switch {
+		case group.settled:
+		case group.firstStored != 0:
+			stored = append(stored, group)
+		default:
+			added = append(added, group)
+		}
+	}
+	slices.SortFunc(stored, func(a, b group) int {
+		return cmp.Or(cmp.Compare(a.part, b.part), cmp.Compare(a.firstStored, b.firstStored))
+	})
+	return append(stored, added...)
 }
 
 func (g *groups) chain(first int32) iter.Seq[packed] {
@@ -85,11 +107,8 @@ func (g *groups) keys() iter.Seq[schemas.Row] {
 // and its row id after its columns.
 func (g *groups) readStored(tx *Tx) error {
 	table := g.table
-	if size, err := tx.grow(table, 0); err != nil || size == 0 {
-		return err
-	}
-	from, err := tx.Matching(table, searchedKeyLen(table), g.keys())
-	if err != nil {
+	from, found, err := g.matching(tx)
+	if err != nil || !found {
 		return err
 	}
 	dated := func(change packed) bool { return change.endsKnown }
@@ -97,12 +116,29 @@ func (g *groups) readStored(tx *Tx) error {
 		if anyLeft, err := g.settleFullRows(tx, from); err != nil || !anyLeft {
 			return err
 		}
-		from, err = tx.Matching(table, table.KeyLen, g.keys())
+		from, _, err = g.matching(tx)
 		if err != nil {
 			return err
 		}
 	}
 	return tx.EachRow("SELECT "+duck.AsCells(table.Stored())+", "+table.Name+".rowid"+from, g.addStored)
+}
+
+// matching returns the FROM clause for the stored rows of the groups that are not
+// settled, unless there are surely none.
+func (g *groups) matching(tx *Tx) (from string, found bool, err error) {
+	size, err := tx.grow(g.table, 0)
+	if err != nil || size == 0 || !slices.ContainsFunc(g.all, func(group group) bool { return !group.settled }) {
+		return "", false, err
+	}
+	from, err = tx.Matching(g.table, searchedKeyLen(g.table), g.keys())
+	if err != nil || g.table.Merge != schemas.Entity || size <= g.table.PartRows {
+		return from, true, err
+	}
+	// A search reads the other columns wherever a key might match. Reading the keys
+	// alone takes a twentieth of that, and rules most parts out.
+	parts, err := duck.One[string](tx.Session, "SELECT string_agg(DISTINCT _part, ', ')"+from)
+	return from + " WHERE _part IN (" + parts + ")", parts != "", err
 }
 
 // settleFullRows spares reading whole rows for undated copies. Those cannot change

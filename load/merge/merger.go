@@ -14,6 +14,14 @@ import (
 func mergeTable(tx *Tx, table *schemas.Table, changes []packed) error {
 	rule, history := ruleFor(table, tx.restoring)
 	m := &merger{groups: groupByKey(table, changes), rule: rule, restoring: tx.restoring}
+	if table == schemas.Users && tx.restoring {
+		clear(tx.writer.recent)
+	} else if table == schemas.Users {
+		m.recent = tx.writer.recent
+	}
+	if err := m.recent.settleRepeats(tx, m.groups); err != nil {
+		return err
+	}
 	if err := m.readStored(tx); err != nil {
 		return err
 	}
@@ -36,7 +44,9 @@ type merger struct {
 	*groups
 	rule      rule
 	restoring bool
-	deleted   []place
+	// recent is set while sightings of users are merged.
+	recent  recentUsers
+	deleted []place
 	// touched were only seen again, which is an update of one column in place.
 	touched []place
 	updated int64
@@ -52,11 +62,11 @@ type place struct{ part, rowID, lastSeen int64 }
 // written yields each row that must be inserted, with its part, and gathers in
 // deleted those that it replaces. A row is valid until the next.
 func (m *merger) written(yield func(schemas.Row, int64) bool) {
-	for _, group := range m.all {
-		if group.settled {
-			continue
-		}
+	for _, group := range m.inPartOrder() {
 		m.mergeGroup(group)
+		if m.recent != nil {
+			m.recent.remember(m.merged, m.rows[group.lastChange])
+		}
 		for _, row := range m.merged {
 			if part, changed := m.supersede(row); changed && !yield(row, part) {
 				return
@@ -71,8 +81,9 @@ func (m *merger) written(yield func(schemas.Row, int64) bool) {
 func (m *merger) mergeGroup(group group) {
 	m.cells, m.stored, m.merged = m.cells[:0], m.stored[:0], m.merged[:0]
 	for stored := range m.chain(group.firstStored) {
-		m.stored = append(m.stored, m.unpack(stored))
-		m.merged = append(m.merged, m.unpack(stored)[:len(m.table.Columns)])
+		row := m.unpack(stored)
+		m.stored, m.cells = append(m.stored, row), append(m.cells, row[:len(m.table.Columns)]...)
+		m.merged = append(m.merged, slices.Clip(m.cells[len(m.cells)-len(m.table.Columns):]))
 	}
 	for change := range m.chain(group.firstChange) {
 		if change.remove {
@@ -129,22 +140,27 @@ var placeColumns = []schemas.Column{
 	{Name: "seen", Type: arrow.FixedWidthTypes.Timestamp_us, Storage: schemas.AsTime},
 }
 
-// atPlaces runs a statement that joins the table to the staged table "places".
-func (m *merger) atPlaces(tx *Tx, places []place, statement string) error {
-	if len(places) == 0 {
-		return nil
-	}
-	err := tx.Stage("places", placeColumns, func(yield func(schemas.Row) bool) {
+func stagePlaces(tx *Tx, places []place) error {
+	return tx.Stage("places", placeColumns, func(yield func(schemas.Row) bool) {
 		var row schemas.Row
 		for _, at := range places {
-			tx.Mark(Part{m.table, at.part})
 			row = append(row[:0], schemas.Int(at.rowID), schemas.Int(at.lastSeen))
 			if !yield(row) {
 				return
 			}
 		}
 	})
-	if err != nil {
+}
+
+// atPlaces runs a statement that joins the table to the staged table "places".
+func (m *merger) atPlaces(tx *Tx, places []place, statement string) error {
+	if len(places) == 0 {
+		return nil
+	}
+	for _, at := range places {
+		tx.Mark(Part{m.table, at.part})
+	}
+	if err := stagePlaces(tx, places); err != nil {
 		return err
 	}
 	return tx.Exec(statement)

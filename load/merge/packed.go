@@ -20,6 +20,26 @@ type packed struct {
 
 func (p packed) key() string { return p.bytes[:p.keyLen] }
 
+// numberBytes is the size of a cell that holds a number.
+const numberBytes = 9
+
+func numberIn(cell string) int64 {
+	return int64(binary.LittleEndian.Uint64([]byte(cell[1:numberBytes])))
+}
+
+// firstNumber is the id of an entity.
+func (p packed) firstNumber() int64 { return numberIn(p.bytes) }
+
+// sighting splits an entity that was seen once into that time, and all the rest. For
+// any other change, at is 0.
+func (p packed) sighting() (content string, at int64) {
+	end := len(p.bytes) - 2*numberBytes
+	if p.remove || !p.endsKnown || end < 0 || p.bytes[end:end+numberBytes] != p.bytes[end+numberBytes:] {
+		return "", 0
+	}
+	return p.bytes[:end], numberIn(p.bytes[end:])
+}
+
 // Each cell is one of these, and then its number, or its text's length and text.
 const (
 	nullCell = iota
@@ -71,7 +91,7 @@ func unpack(row schemas.Row, bytes string) schemas.Row {
 		case nullCell:
 			row, bytes = append(row, schemas.Cell{}), bytes[1:]
 		case numberCell:
-			row, bytes = append(row, schemas.Int(int64(binary.LittleEndian.Uint64([]byte(bytes[1:9]))))), bytes[9:]
+			row, bytes = append(row, schemas.Int(numberIn(bytes))), bytes[numberBytes:]
 		default:
 			end := 5 + binary.LittleEndian.Uint32([]byte(bytes[1:5]))
 			row, bytes = append(row, schemas.Cell{Text: bytes[5:end], Known: true}), bytes[end:]

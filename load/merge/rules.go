@@ -3,7 +3,6 @@ package merge
 import (
 	"slices"
 
-	"sorsa-etl/internal/interval"
 	"sorsa-etl/schemas"
 )
 
@@ -63,19 +62,19 @@ func extendSpell(rows []schemas.Row, incoming schemas.Row, _ bool) []schemas.Row
 
 var coverageSince, coverageUntil = schemas.Coverage.Index("since"), schemas.Coverage.Index("until")
 
-func rangeOf(coverage schemas.Row) interval.Range {
-	return interval.Between(coverage[coverageSince].Time(), coverage[coverageUntil].Time())
-}
-
+// joinRanges widens the incoming range by those that it touches. No two of the
+// others touch, so one pass finds them all.
 func joinRanges(rows []schemas.Row, incoming schemas.Row, _ bool) []schemas.Row {
-	ranges := []interval.Range{rangeOf(incoming)}
-	for _, row := range rows {
-		ranges = append(ranges, rangeOf(row))
+	since, until := &incoming[coverageSince].Int, &incoming[coverageUntil].Int
+	if *until <= *since {
+		return rows
 	}
-	rows = rows[:0]
-	for _, r := range interval.Union(ranges...) {
-		rows = append(rows, append(slices.Clip(incoming[:coverageSince]),
-			schemas.Time(interval.Time(r.Since)), schemas.Time(interval.Time(r.Until))))
-	}
-	return rows
+	rows = slices.DeleteFunc(rows, func(row schemas.Row) bool {
+		touches := row[coverageSince].Int <= *until && *since <= row[coverageUntil].Int
+		if touches {
+			*since, *until = min(*since, row[coverageSince].Int), max(*until, row[coverageUntil].Int)
+		}
+		return touches
+	})
+	return append(rows, incoming)
 }

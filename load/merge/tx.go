@@ -83,6 +83,9 @@ func (tx *Tx) MergeBatch(batch *Batch) error {
 
 // Change runs an UPDATE or DELETE on table, and returns how many rows it hit.
 func (tx *Tx) Change(table *schemas.Table, statement string, args ...any) (hit int64, err error) {
+	if table == schemas.Users {
+		clear(tx.writer.recent)
+	}
 	err = duck.Each(tx.Session, statement+" RETURNING "+schemas.PartColumn, func(number int64) {
 		tx.Mark(Part{table, number})
 		hit++

@@ -23,13 +23,17 @@ type Writer struct {
 	// rows counts the rows of each table, which decides the part of the next one.
 	rows map[*schemas.Table]int64
 
-	// widths is guarded by writing.
+	// These are guarded by writing.
 	widths widths
+	recent recentUsers
 }
 
 // NewWriter returns the one writer of a session's engine. Its ids follow lastID.
 func NewWriter(session *duck.Session, lastID int64) *Writer {
-	return &Writer{session: session, lastID: lastID, rows: make(map[*schemas.Table]int64), widths: widths{latest: make(map[*schemas.Table]*int64)}}
+	return &Writer{
+		session: session, lastID: lastID, rows: make(map[*schemas.Table]int64),
+		widths: widths{latest: make(map[*schemas.Table]*int64)}, recent: make(recentUsers),
+	}
 }
 
 // Close closes the writer's session.
@@ -49,16 +53,23 @@ func (w *Writer) NextID() int64 {
 func (w *Writer) Write(work func(*Tx) error) error {
 	w.writing.Lock()
 	defer w.writing.Unlock()
+	tried := false
 	err := w.transact(w.session, func(tx *Tx) error {
+		if tried {
+			clear(w.recent)
+		}
+		tried = true
 		if err := work(tx); err != nil {
 			return err
 		}
 		return tx.saveWidth()
 	})
-	if err == nil {
-		w.widths.saved = w.widths.widest
+	if err != nil {
+		clear(w.recent)
+		return err
 	}
-	return err
+	w.widths.saved = w.widths.widest
+	return nil
 }
 
 // Commit applies changes at once, in a transaction of their own.

@@ -69,7 +69,7 @@ var stateChecks = []struct {
 func Verify(ctx context.Context, st *load.Store) (findings []Finding, err error) {
 	err = st.Read(ctx, func(s *duck.Session) error {
 		v := &verification{ctx: ctx, dir: st.Folder.Parquet()}
-		v.checkFolder()
+		v.checkFolder(st.Folder)
 		err := cmp.Or(v.checkRows(s), v.checkResponses(), v.checkStrays())
 		if st.FromParquet == nil && err == nil {
 			err = v.checkParquet(s)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"sorsa-etl/load"
 	"sorsa-etl/load/archive"
 	"sorsa-etl/load/duck"
 	"sorsa-etl/load/merge"
@@ -18,8 +19,12 @@ import (
 	"sorsa-etl/schemas"
 )
 
-// checkFolder finds what a move or an interrupted restore has left to do.
-func (v *verification) checkFolder() {
+// checkFolder finds what a kill, a move or an interrupted restore has left to do.
+func (v *verification) checkFolder(folder load.Folder) {
+	if !folder.Inbox().IsEmpty() {
+		v.report(Finding{Check: "inbox", Harmless: true, Problem: "the last pages of an unfinished run are stored, but not yet in the tables",
+			Remedy: "the next run merges them, and so does `sorsa-etl verify --repair`"})
+	}
 	if v.dir.ViewsAreMisplaced() {
 		v.report(Finding{Check: "views", Problem: "views.duckdb was not made for this folder, as after a move or a copy, so it reads another or none",
 			Remedy: "the next run makes it again, and so does `sorsa-etl verify --repair`"})

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"sorsa-etl/load"
 	"sorsa-etl/schemas"
 )
 
@@ -62,7 +64,27 @@ func (in *inspector) failing(path string, checks ...check) (problems []string) {
 	return problems
 }
 
-// checkTables checks the DuckDB file as the next run will find it.
+// asOpened returns a copy of the DuckDB file as the next run would start with it,
+// which is with the inbox merged.
+func (r *rig) asOpened() (path string, err error) {
+	folder := r.t.TempDir()
+	if err := os.CopyFS(filepath.Join(folder, ".inbox"), os.DirFS(r.path(".inbox"))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	path = filepath.Join(folder, "sorsa.duckdb")
+	for _, ending := range []string{".wal", ""} {
+		if content, err := os.ReadFile(r.database() + ending); err == nil {
+			must(r.t, os.WriteFile(path+ending, content, 0o666))
+		}
+	}
+	w, err := load.Open(r.t.Context(), load.Options{Folder: load.Folder(folder), Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return "", err
+	}
+	return path, w.Close()
+}
+
+// checkTables checks the DuckDB file as a reader finds it, and as the next run will.
 func (r *rig) checkTables() []string {
 	r.t.Helper()
 	if _, err := os.Stat(r.database()); err != nil {
@@ -71,12 +93,19 @@ func (r *rig) checkTables() []string {
 		}
 		return nil
 	}
-	return r.failing(r.database(), append([]check{
+	checks := append([]check{
 		{"billed requests are not in etl.spend", fmt.Sprintf("range(%d) WHERE range >= (SELECT coalesce(sum(requests), 0) FROM etl.spend)", r.billed())},
 		{"rows have no archived response", `(SELECT unnest([first_seen_at, last_seen_at]) AS observed_at FROM (
 			SELECT first_seen_at, last_seen_at FROM users UNION SELECT first_seen_at, last_seen_at FROM tweets
 			UNION SELECT first_seen_at, last_seen_at FROM follows)) ANTI JOIN ` + r.storedResponses() + " USING (observed_at)"},
-	}, neverAhead...)...)
+	}, neverAhead...)
+	problems := r.failing(r.database(), checks...)
+	if waiting, _ := os.ReadDir(r.path(".inbox")); len(waiting) == 0 {
+		return problems
+	}
+	opened, err := r.asOpened()
+	must(r.t, err)
+	return append(problems, r.failing(opened, checks...)...)
 }
 
 // storedResponses reads the archive, and the spool that the next publish adds to it.

@@ -39,27 +39,23 @@ func (r *rig) wantAllFollowers() {
 // wantPages checks that the rows and the cursor are at the same page.
 func (r *rig) wantPages(want int) {
 	r.t.Helper()
-	rows := r.numberIn(r.database(), "SELECT count(*) FROM follows")
-	pages := r.numberIn(r.database(), "SELECT coalesce(max(pages), 0) FROM etl.cursors")
+	path, err := r.asOpened()
+	must(r.t, err)
+	rows := r.numberIn(path, "SELECT count(*) FROM follows")
+	pages := r.numberIn(path, "SELECT coalesce(max(pages), 0) FROM etl.cursors")
 	if pages != want || rows != want*pageSize {
 		r.t.Errorf("the cursor is at page %d with %d rows, want page %d with %d", pages, rows, want, want*pageSize)
 	}
 }
 
-// committedPages looks into a copy of the file that a run holds. A copy that was
+// committedPages looks into a copy of the warehouse that a run holds. A copy that was
 // torn by a write counts as none.
 func (r *rig) committedPages() (pages int) {
-	path := filepath.Join(r.t.TempDir(), "peek.duckdb")
-	for _, ending := range []string{".wal", ""} {
-		if content, err := os.ReadFile(r.database() + ending); err == nil {
-			must(r.t, os.WriteFile(path+ending, content, 0o666))
-		}
-	}
-	if _, err := r.db.Exec("ATTACH '" + path + "' AS peek (READ_ONLY)"); err != nil {
+	path, err := r.asOpened()
+	if err != nil {
 		return 0
 	}
-	defer r.exec("DETACH peek")
-	return r.number("SELECT coalesce(max(pages), 0) FROM peek.etl.cursors")
+	return r.numberIn(path, "SELECT coalesce(max(pages), 0) FROM etl.cursors")
 }
 
 func TestFollowersKilledHalfwayContinueFromTheCursor(t *testing.T) {

@@ -20,6 +20,9 @@ func TestKillAtEachStep(t *testing.T) {
 		switch step {
 		case failpoint.AfterTable, failpoint.AfterStagedFile, failpoint.AfterMovedFile:
 			k.n = 4
+		case failpoint.AfterInbox:
+			// A run's last commit goes straight to the tables.
+			k.args = runBriefly(jobRate * 3 / 2)
 		case failpoint.BeforeReplacedDB:
 			k.args = []string{"rebuild"}
 		}

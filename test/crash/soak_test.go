@@ -53,7 +53,7 @@ func (f *figures) secondsBoughtAgain() float64 {
 
 // mostTimes is about how often one command comes to a step.
 var mostTimes = map[failpoint.Step]int{
-	failpoint.BeforeSpool: 2, failpoint.AfterSpool: 2, failpoint.BeforeCommit: 2, failpoint.AfterCommit: 2,
+	failpoint.BeforeSpool: 2, failpoint.AfterSpool: 2, failpoint.AfterInbox: 3, failpoint.BeforeCommit: 2, failpoint.AfterCommit: 2,
 	failpoint.AfterTable: 25, failpoint.AfterStagedFile: 14, failpoint.AfterMovedFile: 14,
 }
 
