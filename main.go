@@ -100,7 +100,7 @@ func (w pipeWriter) Write(p []byte) (int, error) {
 // that the program promises to stay within. DuckDB has a limit of its own.
 func limitHeap() {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
-		debug.SetMemoryLimit(170 << 20)
+		debug.SetMemoryLimit(220 << 20)
 		debug.SetGCPercent(400)
 	}
 }

@@ -13,7 +13,9 @@ import (
 type Page struct {
 	// Response is nil for a page that only changes state.
 	Response *archive.Response
-	Changes  []schemas.Change
+	// Rows, if set, holds what the response gave. It comes before Changes.
+	Rows    *merge.Batch
+	Changes []schemas.Change
 	// Step, if set, runs after the changes of every page that is merged with it. The
 	// inbox cannot hold one, so it is durable only when Merged is closed.
 	Step merge.Step
@@ -100,6 +102,9 @@ func (c *collector) collect(pages <-chan Page, flushes <-chan chan<- struct{}, b
 
 func (c *collector) add(page Page) error {
 	open := c.openCommit()
+	if page.Rows != nil {
+		open.changes.Append(page.Rows)
+	}
 	open.changes.Add(page.Changes...)
 	if err := c.spool(page.Response); err != nil {
 		return err

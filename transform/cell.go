@@ -26,7 +26,7 @@ func readCell(d *jx.Decoder, column *schemas.Column) (schemas.Cell, error) {
 		return schemas.Time(t), err
 	case schemas.AsText:
 		cleared := column.Clearable && d.Next() == jx.Null
-		s, ok, err := lenient.Text(d)
+		s, ok, err := lenient.SharedText(d)
 		return schemas.Cell{Text: s, Known: cleared || ok && (s != "" || column.Clearable)}, err
 	default:
 		return readNested(d, column.Type)

@@ -49,14 +49,37 @@ type Reject struct {
 type Shape func(*reader) error
 
 // Read applies a shape to a response.
-func Read(shape Shape, response Response) Result {
-	r := &reader{Response: response, json: jx.DecodeBytes(response.Body), seen: schemas.Time(response.ObservedAt), targetKey: response.Target.Key()}
-	// About right for tweets, which spares growing it.
-	r.result.Changes = make([]schemas.Change, 0, min(len(response.Body)/400, 1024))
+// The texts of its rows share memory with the body, which must not change.
+func Read(shape Shape, response Response) Result { return new(Buffer).Read(shape, response) }
+
+// Buffer is the memory for the rows of one response after another.
+type Buffer struct {
+	cells   schemas.Row
+	changes []schemas.Change
+}
+
+// Read is like the function Read, but the changes are valid only until its next call.
+func (b *Buffer) Read(shape Shape, response Response) Result {
+	clear(b.cells)
+	b.cells = b.cells[:0]
+	r := &reader{Response: response, buffer: b, json: jx.DecodeBytes(response.Body), seen: schemas.Time(response.ObservedAt), targetKey: response.Target.Key()}
+	r.result.Changes = b.changes[:0]
 	if err := shape(r); err != nil {
 		return Result{Err: explain(err)}
 	}
+	b.changes = r.result.Changes
 	return r.result
+}
+
+// newRow returns a row of NULLs.
+func (b *Buffer) newRow(table *schemas.Table) schemas.Row {
+	n := len(table.Columns)
+	if len(b.cells)+n > cap(b.cells) {
+		b.cells = make(schemas.Row, 0, 2*cap(b.cells)+n)
+	}
+	start := len(b.cells)
+	b.cells = b.cells[:start+n]
+	return slices.Clip(b.cells[start:])
 }
 
 // unreadable is a fault of the content, as opposed to the syntax.
@@ -78,6 +101,7 @@ func explain(err error) error {
 // reader holds the state of one Read.
 type reader struct {
 	Response
+	buffer    *Buffer
 	json      *jx.Decoder
 	seen      schemas.Cell
 	targetKey string

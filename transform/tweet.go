@@ -50,7 +50,7 @@ func (r *reader) emitSource(table *schemas.Table, id schemas.Cell) {
 	if target == "" {
 		target = strconv.FormatInt(id.Int, 10)
 	}
-	r.emit(table, schemas.Row{id, schemas.Text(r.Kind), schemas.Text(target), schemas.Text(r.Endpoint)})
+	r.emit(table, append(r.buffer.newRow(table)[:0], id, schemas.Text(r.Kind), schemas.Text(target), schemas.Text(r.Endpoint)))
 }
 
 // tweet emits a tweet, its author and the tweets inside it, and returns its id.
@@ -62,7 +62,7 @@ func (r *reader) tweet(depth int) (id schemas.Cell, err error) {
 		r.reject(r.result.Items+1, "the tweets inside it are nested more than "+strconv.Itoa(MaxNesting)+" deep")
 		return id, r.json.Skip()
 	}
-	row := schemas.Tweets.NewRow()
+	row := r.buffer.newRow(schemas.Tweets)
 	var original string
 	err = r.object(schemas.Tweets, row, func(key []byte) (err error) {
 		switch string(key) {

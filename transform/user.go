@@ -15,7 +15,7 @@ func (r *reader) user() (id schemas.Cell, err error) { return r.userAt(r.seen, n
 
 // userAt emits an account as it was at a time, and returns its id.
 func (r *reader) userAt(seen schemas.Cell, other otherField) (id schemas.Cell, err error) {
-	row := schemas.Users.NewRow()
+	row := r.buffer.newRow(schemas.Users)
 	if err := r.object(schemas.Users, row, other); err != nil || !row[0].Known {
 		return id, err
 	}

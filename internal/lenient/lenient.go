@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/go-faster/jx"
 )
@@ -30,11 +31,17 @@ func scalar(d *jx.Decoder) (text []byte, ok bool, err error) {
 // Text reads text. What is not UTF-8 becomes U+FFFD, because DuckDB would store
 // the whole value as NULL.
 func Text(d *jx.Decoder) (s string, ok bool, err error) {
+	s, ok, err = SharedText(d)
+	return strings.Clone(s), ok, err
+}
+
+// SharedText is Text without a copy, for a decoder of bytes that never change.
+func SharedText(d *jx.Decoder) (s string, ok bool, err error) {
 	text, ok, err := scalar(d)
 	if !utf8.Valid(text) {
 		return string([]rune(string(text))), ok, err
 	}
-	return string(text), ok, err
+	return unsafe.String(unsafe.SliceData(text), len(text)), ok, err
 }
 
 // Int reads an integer exactly, from a number or a string.
@@ -82,11 +89,11 @@ func Bool(d *jx.Decoder) (b, ok bool, err error) {
 
 // Time reads a time in any form that the API uses; the zero time means none.
 func Time(d *jx.Decoder) (time.Time, error) {
-	text, ok, err := scalar(d)
-	if !ok || len(text) == 0 {
+	text, ok, err := SharedText(d)
+	if !ok || text == "" {
 		return time.Time{}, err
 	}
-	return parseTime(string(text)), nil
+	return parseTime(text), nil
 }
 
 var layouts = []string{

@@ -2,7 +2,6 @@ package duck
 
 import (
 	"database/sql"
-	"database/sql/driver"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/duckdb/duckdb-go/v2"
 
 	"sorsa-etl/schemas"
 )
@@ -68,32 +66,6 @@ func fromJSON(column string, of arrow.DataType) string {
 		return fmt.Sprintf("if(%s = '[]', [], %s)", column, parsed)
 	}
 	return parsed
-}
-
-var appendedTypes = map[schemas.Storage]duckdb.Type{
-	schemas.AsInt:   duckdb.TYPE_BIGINT,
-	schemas.AsFloat: duckdb.TYPE_DOUBLE,
-	schemas.AsBool:  duckdb.TYPE_BOOLEAN,
-	schemas.AsTime:  duckdb.TYPE_TIMESTAMP_TZ,
-	schemas.AsText:  duckdb.TYPE_VARCHAR,
-	schemas.AsJSON:  duckdb.TYPE_VARCHAR,
-}
-
-func driverValue(storage schemas.Storage, cell schemas.Cell) driver.Value {
-	switch {
-	case !cell.Known:
-		return nil
-	case storage == schemas.AsInt:
-		return cell.Int
-	case storage == schemas.AsFloat:
-		return cell.Float()
-	case storage == schemas.AsBool:
-		return cell.Bool()
-	case storage == schemas.AsTime:
-		return cell.Time()
-	default:
-		return cell.Text
-	}
 }
 
 // Each calls use with every row of a query. Each column goes into the field of T

@@ -3,13 +3,8 @@ package duck
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
-	"errors"
 	"fmt"
 	"iter"
-	"strings"
-
-	"github.com/duckdb/duckdb-go/v2"
 
 	"sorsa-etl/schemas"
 )
@@ -88,40 +83,6 @@ func (s *Session) scan(query string, args []any, bind func(columns []string) ([]
 		scanned()
 	}
 	return result.Err()
-}
-
-// Insert appends rows to a table that has these columns.
-func (s *Session) Insert(table string, columns []schemas.Column, rows iter.Seq[schemas.Row]) error {
-	types := make([]duckdb.TypeInfo, len(columns))
-	list := make([]string, len(columns))
-	for i, c := range columns {
-		info, err := duckdb.NewTypeInfo(appendedTypes[c.Storage])
-		if err != nil {
-			return err
-		}
-		types[i], list[i] = info, schemas.Identifier(c.Name)
-		if c.Storage == schemas.AsJSON {
-			list[i] = fromJSON(list[i], c.Type)
-		}
-	}
-	statement := fmt.Sprintf("INSERT INTO %s SELECT %s FROM appended", table, strings.Join(list, ", "))
-	return s.conn.Raw(func(conn any) error {
-		appender, err := duckdb.NewQueryAppender(conn.(driver.Conn), statement, "appended", types, schemas.Names(columns))
-		if err != nil {
-			return err
-		}
-		values := make([]driver.Value, len(columns))
-		for row := range rows {
-			for i := range values {
-				values[i] = driverValue(columns[i].Storage, row[i])
-			}
-			if err := appender.AppendRow(values...); err != nil {
-				return errors.Join(err, appender.Close())
-			}
-		}
-		// Most failures show only when Close flushes.
-		return appender.Close()
-	})
 }
 
 // Stage puts rows into a temporary table of this session, to join against.

@@ -23,6 +23,17 @@ type Batch struct {
 // bytesPerChange is what keeping and grouping a change costs besides its cells.
 const bytesPerChange = 96
 
+// NewBatch returns a batch of these changes that takes no more memory than they need.
+func NewBatch(changes []schemas.Change) *Batch {
+	size := 0
+	for _, change := range changes {
+		size += packedSize(change.Row)
+	}
+	b := &Batch{packer: packer{block: make([]byte, 0, size)}}
+	b.Add(changes...)
+	return b
+}
+
 // Add copies changes into the batch.
 func (b *Batch) Add(changes ...schemas.Change) {
 	for _, change := range changes {

@@ -26,7 +26,8 @@ type groups struct {
 	index map[string]int32
 	rows  []packed
 	next  []int32
-	// unpacked is reused from row to row.
+	// unpacked and scratch are reused from row to row.
+	scratch  []byte
 	unpacked schemas.Row
 	packer
 }

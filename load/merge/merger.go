@@ -15,12 +15,12 @@ func mergeTable(tx *Tx, table *schemas.Table, changes []packed) error {
 	rule, history := ruleFor(table, tx.restoring)
 	m := &merger{groups: groupByKey(table, changes), rule: rule, restoring: tx.restoring}
 	if table == schemas.Users && tx.restoring {
-		clear(tx.writer.recent)
+		tx.writer.recent.forget()
 	} else if table == schemas.Users {
-		m.recent = tx.writer.recent
-	}
-	if err := m.recent.settleRepeats(tx, m.groups); err != nil {
-		return err
+		m.recent = &tx.writer.recent
+		if err := m.recent.settleRepeats(tx, m.groups); err != nil {
+			return err
+		}
 	}
 	if err := m.readStored(tx); err != nil {
 		return err
@@ -45,7 +45,7 @@ type merger struct {
 	rule      rule
 	restoring bool
 	// recent is set while sightings of users are merged.
-	recent  recentUsers
+	recent  *recentUsers
 	deleted []place
 	// touched were only seen again, which is an update of one column in place.
 	touched []place

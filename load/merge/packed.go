@@ -2,7 +2,7 @@ package merge
 
 import (
 	"encoding/binary"
-	"strings"
+	"unsafe"
 
 	"sorsa-etl/schemas"
 )
@@ -20,8 +20,11 @@ type packed struct {
 
 func (p packed) key() string { return p.bytes[:p.keyLen] }
 
-// numberBytes is the size of a cell that holds a number.
-const numberBytes = 9
+// The size of a cell that holds a number, and of one that holds text without that text.
+const (
+	numberBytes   = 9
+	textHeadBytes = 5
+)
 
 func numberIn(cell string) int64 {
 	return int64(binary.LittleEndian.Uint64([]byte(cell[1:numberBytes])))
@@ -47,27 +50,35 @@ const (
 	textCell
 )
 
-// packer packs rows into blocks, so that it seldom allocates.
-type packer struct {
-	block   strings.Builder
-	scratch []byte
-}
+// packer packs rows into blocks, so that it seldom allocates. What is in a block never changes.
+type packer struct{ block []byte }
 
 const packerBlockBytes = 256 << 10
 
 func (p *packer) pack(table *schemas.Table, row schemas.Row, remove bool) packed {
-	b := appendCells(p.scratch[:0], row[:table.KeyLen])
-	keyLen := len(b)
-	b = appendCells(b, row[table.KeyLen:])
-	p.scratch = b
-	if p.block.Cap()-p.block.Len() < len(b) {
-		size := min(packerBlockBytes, 2*p.block.Cap()+1024)
-		p.block.Reset()
-		p.block.Grow(max(size, len(b)))
+	size := packedSize(row)
+	if cap(p.block)-len(p.block) < size {
+		p.block = make([]byte, 0, max(size, min(packerBlockBytes, 2*cap(p.block)+1024)))
 	}
-	start := p.block.Len()
-	p.block.Write(b)
-	return packed{bytes: p.block.String()[start:], keyLen: int32(keyLen), remove: remove, endsKnown: row[len(row)-1].Known}
+	start := len(p.block)
+	p.block = appendCells(p.block, row[:table.KeyLen])
+	keyLen := len(p.block) - start
+	p.block = appendCells(p.block, row[table.KeyLen:])
+	return packed{bytes: unsafe.String(&p.block[start], size), keyLen: int32(keyLen), remove: remove, endsKnown: row[len(row)-1].Known}
+}
+
+func packedSize(row schemas.Row) (size int) {
+	for i := range row {
+		switch cell := &row[i]; {
+		case !cell.Known:
+			size++
+		case cell.Text == "":
+			size += numberBytes
+		default:
+			size += textHeadBytes + len(cell.Text)
+		}
+	}
+	return size
 }
 
 func appendCells(b []byte, cells schemas.Row) []byte {
@@ -93,8 +104,8 @@ func unpack(row schemas.Row, bytes string) schemas.Row {
 		case numberCell:
 			row, bytes = append(row, schemas.Int(numberIn(bytes))), bytes[numberBytes:]
 		default:
-			end := 5 + binary.LittleEndian.Uint32([]byte(bytes[1:5]))
-			row, bytes = append(row, schemas.Cell{Text: bytes[5:end], Known: true}), bytes[end:]
+			end := textHeadBytes + binary.LittleEndian.Uint32([]byte(bytes[1:textHeadBytes]))
+			row, bytes = append(row, schemas.Cell{Text: bytes[textHeadBytes:end], Known: true}), bytes[end:]
 		}
 	}
 	return row

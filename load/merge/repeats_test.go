@@ -16,15 +16,13 @@ func TestRememberingSightingsChangesNoResult(t *testing.T) {
 	for commit := range 12 {
 		var changes []schemas.Change
 		for range accounts {
-			on, followers := commit+dice.IntN(3), dice.Int64N(5)/4
-			if dice.IntN(8) == 0 {
-				on = 0
-			}
+			// Most are in order, some are late, and some undated.
+			on, followers := []int{commit + 1, commit + 1, commit + 1, commit + 2, commit / 2, 0}[dice.IntN(6)], dice.Int64N(5)/4
 			change := []schemas.Change{partial(on, followers), full(on, followers, ""), full(on, followers, "a"), full(on, followers, "a")}[dice.IntN(4)]
 			change.Row[0] = schemas.Int(1 + dice.Int64N(accounts))
 			changes = append(changes, change)
 		}
-		clear(forgetting.recent)
+		forgetting.recent.forget()
 		must(t, errors.Join(remembering.Commit(changes...), forgetting.Commit(changes...)))
 	}
 	for _, table := range []string{"users", "user_history"} {

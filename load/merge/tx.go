@@ -84,7 +84,7 @@ func (tx *Tx) MergeBatch(batch *Batch) error {
 // Change runs an UPDATE or DELETE on table, and returns how many rows it hit.
 func (tx *Tx) Change(table *schemas.Table, statement string, args ...any) (hit int64, err error) {
 	if table == schemas.Users {
-		clear(tx.writer.recent)
+		tx.writer.recent.forget()
 	}
 	err = duck.Each(tx.Session, statement+" RETURNING "+schemas.PartColumn, func(number int64) {
 		tx.Mark(Part{table, number})

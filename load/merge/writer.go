@@ -32,7 +32,7 @@ type Writer struct {
 func NewWriter(session *duck.Session, lastID int64) *Writer {
 	return &Writer{
 		session: session, lastID: lastID, rows: make(map[*schemas.Table]int64),
-		widths: widths{latest: make(map[*schemas.Table]*int64)}, recent: make(recentUsers),
+		widths: widths{latest: make(map[*schemas.Table]*int64)},
 	}
 }
 
@@ -56,7 +56,7 @@ func (w *Writer) Write(work func(*Tx) error) error {
 	tried := false
 	err := w.transact(w.session, func(tx *Tx) error {
 		if tried {
-			clear(w.recent)
+			w.recent.forget()
 		}
 		tried = true
 		if err := work(tx); err != nil {
@@ -65,7 +65,7 @@ func (w *Writer) Write(work func(*Tx) error) error {
 		return tx.saveWidth()
 	})
 	if err != nil {
-		clear(w.recent)
+		w.recent.forget()
 		return err
 	}
 	w.widths.saved = w.widths.widest

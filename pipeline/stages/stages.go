@@ -12,6 +12,7 @@ import (
 
 	"sorsa-etl/internal/targets"
 	"sorsa-etl/load"
+	"sorsa-etl/load/merge"
 	"sorsa-etl/load/state"
 	"sorsa-etl/schemas"
 	"sorsa-etl/transform"
@@ -68,8 +69,9 @@ func Start(w Loader, runID int64, maxWait time.Duration, onResult func(transform
 	// One core is left to the loader, which is the slowest stage.
 	for range max(1, runtime.GOMAXPROCS(0)-1) {
 		s.running.Go(func() {
+			var buffer transform.Buffer
 			for p := range s.work {
-				p.transformed <- p.transform()
+				p.transformed <- p.transform(&buffer)
 			}
 		})
 	}
@@ -171,13 +173,13 @@ func (s *Stages) Close() error {
 	return s.err
 }
 
-// transform puts the response's rows and rejects before the page's changes of state.
-func (p *Page) transform() transform.Result {
+// transform gives the page its response's rows and rejects. The result has no changes.
+func (p *Page) transform(buffer *transform.Buffer) transform.Result {
 	if p.Shape == nil {
 		return transform.Result{}
 	}
 	r := p.Response
-	result := transform.Read(p.Shape, transform.Response{Kind: r.Kind, Target: p.Target, Endpoint: r.Endpoint, ObservedAt: r.ObservedAt, Body: r.Body})
+	result := buffer.Read(p.Shape, transform.Response{Kind: r.Kind, Target: p.Target, Endpoint: r.Endpoint, ObservedAt: r.ObservedAt, Body: r.Body})
 	if result.Err != nil {
 		r.Accepted = false
 		result.Rejects = []transform.Reject{{Reason: result.Err.Error()}}
@@ -191,6 +193,7 @@ func (p *Page) transform() transform.Result {
 			}))
 		}
 	}
-	p.Changes = append(result.Changes, p.Changes...)
+	p.Rows = merge.NewBatch(result.Changes)
+	result.Changes = nil
 	return result
 }
