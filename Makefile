@@ -52,9 +52,9 @@ lint: $(GOLANGCI_LINT)
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-# BENCH picks suites, as in `make bench BENCH=load`. It uses the duckdb and valkey-server of test-integration.
+# BENCH picks suites, as in `make bench BENCH=load`. It uses the valkey-server of test-integration.
 bench: build
-	PATH='$(TOOLS)/engines/bin:$(TOOLS)/servers/bin':"$$PATH" go run ./test/bench -binary $(BINARY) $(BENCH)
+	PATH='$(TOOLS)/servers/bin':"$$PATH" go run ./test/bench -binary $(BINARY) $(BENCH)
 
 # Writes the pages of docs/ that derive from the code.
 docs:

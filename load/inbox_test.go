@@ -122,7 +122,7 @@ func TestAPublishDuringARunHasWhatTheInboxHeld(t *testing.T) {
 		pages, loaded := make(chan Page), make(chan error)
 		go func() { loaded <- w.Load(pages, CommitInterval) }()
 		pages <- userPage(7)
-		time.Sleep(publishInterval)
+		time.Sleep(minPublishPause)
 		synctest.Wait()
 		if got := text(t, w, "SELECT string_agg(id) FROM "+w.Folder.Parquet().Read("users/*.parquet", schemas.FormatVersion)); got != "7" {
 			t.Errorf("parquet/ has the users %q", got)

@@ -34,3 +34,11 @@ func TestCheckpointsAreShortAgainAfterABulkLoad(t *testing.T) {
 		t.Errorf("the threshold was %s, %s in bulk, and then %s: %v", usual, bulk, paced, err)
 	}
 }
+
+func TestSlowPublishesComeLessOften(t *testing.T) {
+	for took, want := range map[time.Duration]time.Duration{time.Second: 2 * time.Minute, 20 * time.Second: 3 * time.Minute, time.Hour: 5 * time.Minute} {
+		if got := pauseAfter(took); got != want {
+			t.Errorf("after a publish of %s the pause is %s, want %s", took, got, want)
+		}
+	}
+}

@@ -90,8 +90,16 @@ func (w *Warehouse) Publish() error {
 	return err
 }
 
-// publishInterval is how far Parquet can fall behind during a run.
-const publishInterval = 2 * time.Minute
+// The shortest and the longest pause between the publishes of a run.
+const (
+	minPublishPause = 2 * time.Minute
+	maxPublishPause = 5 * time.Minute
+)
+
+// pauseAfter keeps publishing to a tenth of a run, as far as the longest pause allows.
+func pauseAfter(publish time.Duration) time.Duration {
+	return min(max(9*publish, minPublishPause), maxPublishPause)
+}
 
 // StartPublishing keeps Parquet close behind the tables until stop, which waits
 // for a publish that has begun. It begins with what a killed run, a migration or
@@ -111,14 +119,16 @@ func (w *Warehouse) StartPublishing() (stop func(), err error) {
 		if behind {
 			w.publishInBackground()
 		}
-		for {
+		for pause := minPublishPause; ; {
 			select {
 			case <-stopping:
 				return
-			case <-time.After(publishInterval):
-				w.flush(stopping)
-				w.publishInBackground()
+			case <-time.After(pause):
 			}
+			w.flush(stopping)
+			start := time.Now()
+			w.publishInBackground()
+			pause = pauseAfter(time.Since(start))
 		}
 	})
 	return func() {

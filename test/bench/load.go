@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -13,12 +12,12 @@ import (
 // load times import and pull beside DuckDB alone, on the same pages.
 func (b *bench) load() {
 	heading("Tweets", "Command", "Wall", "CPU", "Peak memory", "Each tweet")
-	for _, size := range []struct{ tweets, repeats int }{{30_000, 3}, {300_000, 3}, {3_000_000, 1}} {
-		b.loadOneSize(size.tweets, size.repeats)
+	for _, tweets := range []int{30_000, 100_000, 300_000, 3_000_000} {
+		b.loadOneSize(tweets)
 	}
 }
 
-func (b *bench) loadOneSize(tweets, repeats int) {
+func (b *bench) loadOneSize(tweets int) {
 	config := b.world(tweets)
 	pages, a := b.savePages(config), b.serve(config)
 	defer a.server.Close()
@@ -34,20 +33,20 @@ func (b *bench) loadOneSize(tweets, repeats int) {
 		{"`import`", func(dir string) usage { return checked(dir, b.command(dir, "import", pages)) }},
 		{"`pull search`, unthrottled", func(dir string) usage { return checked(dir, a.collect(dir, searchAll...)) }},
 	}
-	duckdb, err := exec.LookPath("duckdb")
-	if err == nil {
-		_, err = os.Stat(b.baseline)
-	}
-	alone := func(database string) func(string) usage {
+	byDuckDB := func(database string) func(string) usage {
 		return func(dir string) usage {
 			check(os.Symlink(pages, filepath.Join(dir, "pages.jsonl")))
-			return measure(dir, nil, duckdb, database, "-f", b.baseline)
+			return alone(dir, database, loadAlone)
 		}
 	}
-	if err != nil {
-		fmt.Println("the baseline is left out:", err)
-	} else if tweets <= 300_000 {
-		methods = append(methods, method{"DuckDB alone, to a file", alone("alone.duckdb")}, method{"DuckDB alone, in memory", alone(":memory:")})
+	switch tweets {
+	case 100_000:
+		methods = append(methods, method{"`rebuild --replay` after `import`", func(dir string) usage {
+			b.command(dir, "import", pages)
+			return checked(dir, b.command(dir, "rebuild", "--replay"))
+		}})
+	case 30_000, 300_000:
+		methods = append(methods, method{"DuckDB alone, to a file", byDuckDB("alone.duckdb")}, method{"DuckDB alone, in memory", byDuckDB("")})
 	}
 	// They take turns, so that a slow spell of the machine affects them all.
 	runs := make([][]usage, len(methods))

@@ -24,13 +24,14 @@ var suites = []struct {
 	{"commands", (*bench).commands},
 	{"growth", (*bench).growth},
 	{"large", (*bench).large},
+	{"huge", (*bench).huge},
 }
 
 // bench is one run of a suite. Any failure ends the program.
 type bench struct {
-	binary, baseline string
-	dir              string
-	seed             uint64
+	binary string
+	dir    string
+	seed   uint64
 }
 
 func main() {
@@ -39,8 +40,11 @@ func main() {
 		measureChild(os.Args[2:])
 		return
 	}
+	if len(os.Args) == 4 && os.Args[1] == "alone" {
+		runAlone(os.Args[2], os.Args[3])
+		return
+	}
 	binary := flag.String("binary", "bin/sorsa-etl", "the binary to time")
-	baseline := flag.String("baseline", "../shared/bench/duckdb_alone.sql", "the SQL script to compare loading with")
 	seed := flag.Uint64("seed", rand.Uint64N(1e6), "picks the sandbox's worlds; new at every run unless given")
 	flag.Parse()
 	fmt.Printf("seed %d\n", *seed)
@@ -48,7 +52,7 @@ func main() {
 		if flag.NArg() > 0 && !slices.Contains(flag.Args(), suite.name) {
 			continue
 		}
-		b := &bench{binary: must(filepath.Abs(*binary)), baseline: must(filepath.Abs(*baseline)), seed: *seed, dir: must(os.MkdirTemp("", "sorsa-etl-bench-"))}
+		b := &bench{binary: must(filepath.Abs(*binary)), seed: *seed, dir: must(os.MkdirTemp("", "sorsa-etl-bench-"))}
 		fmt.Printf("\n## %s\n", suite.name)
 		suite.run(b)
 		check(os.RemoveAll(b.dir))

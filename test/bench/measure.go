@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -98,6 +99,10 @@ func median[T time.Duration | int](values []T) T {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
+func medianBy(runs []usage, figure func(usage) time.Duration) usage {
+	return slices.SortedFunc(slices.Values(runs), func(a, b usage) int { return cmp.Compare(figure(a), figure(b)) })[len(runs)/2]
+}
+
 func medianUsage(runs []usage) usage {
-	return slices.SortedFunc(slices.Values(runs), func(a, b usage) int { return int(a.Wall - b.Wall) })[len(runs)/2]
+	return medianBy(runs, func(u usage) time.Duration { return u.Wall })
 }
