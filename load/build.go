@@ -96,7 +96,7 @@ func (b *build) tryFile(ctx context.Context, st *Store, path string, withOld boo
 	if err := errors.Join(durable.Remove(path), durable.Remove(path+".wal")); err != nil {
 		return err
 	}
-	if err := st.Attach(path, duck.Catalog, storageOption); err != nil {
+	if err := st.Attach(path, duck.Catalog, storageOption, withoutLog); err != nil {
 		return err
 	}
 	if withOld {

@@ -16,6 +16,8 @@ type Page struct {
 	// Rows, if set, holds what the response gave. It comes before Changes.
 	Rows    *merge.Batch
 	Changes []schemas.Change
+	// ListEnd is set on the last page of a full list.
+	ListEnd *merge.ListEnd
 	// Step, if set, runs after the changes of every page that is merged with it. The
 	// inbox cannot hold one, so it is durable only when Merged is closed.
 	Step merge.Step
@@ -109,9 +111,10 @@ func (c *collector) add(page Page) error {
 	if err := c.spool(page.Response); err != nil {
 		return err
 	}
-	if end, is := page.Step.(merge.ListEnd); is {
-		open.changes.ListEnds = append(open.changes.ListEnds, end)
-	} else if page.Step != nil {
+	if page.ListEnd != nil {
+		open.changes.ListEnds = append(open.changes.ListEnds, *page.ListEnd)
+	}
+	if page.Step != nil {
 		c.batch.steps = append(c.batch.steps, page.Step)
 	}
 	if page.Merged != nil {

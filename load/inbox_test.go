@@ -107,7 +107,7 @@ func TestAFileMadeFromParquetTakesNoCommitOfTheOldOne(t *testing.T) {
 
 func TestTheEndOfAListOutlivesAKill(t *testing.T) {
 	end := merge.ListEnd{Table: schemas.Follows, Owner: "followed_id", Kind: "followers", Target: "9", StartedAt: time.Unix(1e9, 0), Count: new(int64)}
-	w := open(t, killedRun(t, Page{Step: end}))
+	w := open(t, killedRun(t, Page{ListEnd: &end}))
 	if got := text(t, w, "SELECT string_agg(concat_ws(' ', kind, target, item_count)) FROM etl.walks"); got != "followers 9 0" {
 		t.Errorf("the walks are %q", got)
 	}

@@ -175,7 +175,8 @@ func (o *Opener) Rebuild(ctx context.Context, amends ...func(*merge.Tx) error) (
 func (o *Opener) OpenScratch(ctx context.Context) (w *Warehouse, path string, err error) {
 	path = o.Folder.path(".tmp/scratch.duckdb")
 	w, err = openWarehouse(o.Options, func(st *Store) error {
-		return cmp.Or(st.Attach(path, duck.Catalog, storageOption), st.With(ctx, meta{}.createTables))
+		// It is read once, so compressing it would not pay.
+		return cmp.Or(st.Exec("SET force_compression = 'uncompressed'"), st.Attach(path, duck.Catalog, storageOption, withoutLog), st.With(ctx, meta{}.createTables))
 	})
 	return w, path, err
 }
@@ -238,6 +239,9 @@ func (o *Opener) attachCurrent(ctx context.Context, st *Store) error {
 // storageOption is how a DuckDB file is attached for writing. A row group as
 // large as a Parquet part is half of DuckDB's usual, and cheaper to rewrite.
 const storageOption = "ROW_GROUP_SIZE 61440"
+
+// withoutLog is the option for a file that is of no use after a kill.
+const withoutLog = "RECOVERY_MODE no_wal_writes"
 
 func (o *Opener) attach(ctx context.Context, st *Store, name string) error {
 	return ExplainDamage("open", o.wait.Retry(ctx, func() error { return st.Attach(o.Folder.database(), name, storageOption) }))

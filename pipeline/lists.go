@@ -113,7 +113,7 @@ func (l lists) finish(w *walk, page extract.Page, with *load.Page) {
 			end.Count = l.recount(t)
 		}
 	}
-	with.Step = end
+	with.ListEnd = &end
 }
 
 // recount reads a target's count again, or returns nil. A failure costs only the

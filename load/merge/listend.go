@@ -13,8 +13,8 @@ type ListEnd struct {
 	// Owner is the column of Table that holds the target.
 	Owner        string
 	Kind, Target string
-	// StartedAt is before every sighting of this walk.
-	StartedAt time.Time
+	// StartedAt is before every sighting of this walk, and FinishedAt after.
+	StartedAt, FinishedAt time.Time
 	// Count is the size that the profile or tweet showed, if known.
 	Count *int64
 	// MayBeCut marks a list whose end may be a cap, which a second walk would
@@ -32,8 +32,8 @@ type walk struct {
 	ItemCount             *int64
 }
 
-// Apply records the walk, and ends the spells that it missed.
-func (end ListEnd) Apply(tx *Tx) error {
+// apply records the walk, and ends the spells that it missed.
+func (end ListEnd) apply(tx *Tx) error {
 	open := end.Owner + " = $1::BIGINT AND ended_at IS NULL"
 	spells, err := duck.One[spellCounts](tx.Session, `SELECT count(*) FILTER (last_seen_at >= $2) AS seen,
 		count(*) FILTER (last_seen_at < $2) AS missed, min(last_seen_at) AS oldest FROM `+end.Table.Name+" WHERE "+open, end.Target, end.StartedAt)
@@ -45,16 +45,15 @@ func (end ListEnd) Apply(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	finishedAt := time.UnixMicro(tx.writer.NextID())
 	if missedSince := end.missedSince(spells, earlier); !missedSince.IsZero() {
 		ended, err := tx.Change(end.Table, "UPDATE "+end.Table.Name+" SET ended_at = $3 WHERE "+open+" AND last_seen_at < $2",
-			end.Target, missedSince, finishedAt)
+			end.Target, missedSince, end.FinishedAt)
 		if err != nil {
 			return err
 		}
 		tx.count(end.Table, Count{Updated: ended})
 	}
-	return tx.Merge(schemas.Put(schemas.Walks, walk{end.Kind, end.Target, end.StartedAt, finishedAt, spells.Seen, end.Count}))
+	return tx.Merge(schemas.Put(schemas.Walks, walk{end.Kind, end.Target, end.StartedAt, end.FinishedAt, spells.Seen, end.Count}))
 }
 
 // spellCounts is a list's open spells: those that the walk saw, those that it

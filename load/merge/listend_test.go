@@ -53,7 +53,7 @@ func TestTwoWalksThatMissAnAccountEndItsSpell(t *testing.T) {
 	w := newWriter(t)
 	walk := func(on int, seen ...schemas.Change) {
 		must(t, w.Commit(seen...))
-		must(t, w.Write(ListEnd{Table: schemas.Follows, Owner: "followed_id", Kind: "followers", Target: "9", StartedAt: day(on)}.Apply))
+		must(t, w.Write(ListEnd{Table: schemas.Follows, Owner: "followed_id", Kind: "followers", Target: "9", StartedAt: day(on)}.apply))
 	}
 	walk(1, follow(1, 1), follow(2, 1))
 	walk(2, follow(1, 2))

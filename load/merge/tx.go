@@ -74,7 +74,7 @@ func (tx *Tx) MergeBatch(batch *Batch) error {
 		failpoint.Reach(failpoint.AfterTable)
 	}
 	for _, end := range batch.ListEnds {
-		if err := end.Apply(tx); err != nil {
+		if err := end.apply(tx); err != nil {
 			return fmt.Errorf("end a walk of %s: %w", end.Table.Name, err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -107,6 +108,8 @@ func replayAside(ctx context.Context, o *load.Opener, replay func(*load.Warehous
 		err = replay(w)
 	}
 	amend := func(tx *merge.Tx) error { return mergeReplayed(tx, path, o.Folder.Parquet()) }
+	// The rebuild that follows takes its memory from DuckDB, and none from the heap.
+	defer debug.FreeOSMemory()
 	return append(amends, amend), errors.Join(err, w.Close())
 }
 

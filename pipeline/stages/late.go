@@ -10,6 +10,7 @@ import (
 	"sorsa-etl/load/archive"
 	"sorsa-etl/load/state"
 	"sorsa-etl/schemas"
+	"sorsa-etl/transform"
 )
 
 // MergeAfter completes the history around observations of a time that came late.
@@ -38,7 +39,7 @@ func (s *Stages) MergeAfter(ctx context.Context, w *load.Warehouse, late time.Ti
 		if p == nil || !r.ObservedAt.After(late) || r.ObservedAt.After(last) {
 			return context.Cause(ctx)
 		}
-		changes := slices.DeleteFunc(p.transform().Changes, func(c schemas.Change) bool {
+		changes := slices.DeleteFunc(p.transform(new(transform.Buffer)).Changes, func(c schemas.Change) bool {
 			return r.ObservedAt.After(nextEntry[c.Table][c.Row[0].Int])
 		})
 		return cmp.Or(context.Cause(ctx), s.Change(changes...))

@@ -71,7 +71,9 @@ func Start(w Loader, runID int64, maxWait time.Duration, onResult func(transform
 		s.running.Go(func() {
 			var buffer transform.Buffer
 			for p := range s.work {
-				p.transformed <- p.transform(&buffer)
+				result := p.transform(&buffer)
+				p.Rows, result.Changes = merge.NewBatch(result.Changes), nil
+				p.transformed <- result
 			}
 		})
 	}
@@ -130,6 +132,9 @@ func (s *Stages) Send(p *Page) error {
 			r.ObservedAt = r.ReceivedAt
 		}
 	}
+	if p.ListEnd != nil {
+		p.ListEnd.FinishedAt = time.UnixMicro(s.warehouse.NextID())
+	}
 	select {
 	case s.ordered <- p:
 		s.work <- p
@@ -173,7 +178,7 @@ func (s *Stages) Close() error {
 	return s.err
 }
 
-// transform gives the page its response's rows and rejects. The result has no changes.
+// transform returns the response's rows and rejects, which are valid until the buffer is used again.
 func (p *Page) transform(buffer *transform.Buffer) transform.Result {
 	if p.Shape == nil {
 		return transform.Result{}
@@ -193,7 +198,5 @@ func (p *Page) transform(buffer *transform.Buffer) transform.Result {
 			}))
 		}
 	}
-	p.Rows = merge.NewBatch(result.Changes)
-	result.Changes = nil
 	return result
 }
