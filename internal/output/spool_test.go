@@ -87,3 +87,21 @@ func TestALargeJSONArrayIsInOrder(t *testing.T) {
 		t.Error("the rows differ")
 	}
 }
+
+func TestTheBranchesOfAUnionComeInOrder(t *testing.T) {
+	const rows = 20_000
+	branch := func(n int) string { return fmt.Sprintf("SELECT range + %d AS n FROM range(%d)", n*rows, rows) }
+	union := func(branches ...string) string { return "(" + strings.Join(branches, ") UNION ALL (") + ")" }
+	want := []string{"n"}
+	for n := range 6 * rows {
+		want = append(want, fmt.Sprint(n))
+	}
+	for _, query := range []string{
+		union(branch(0), branch(1), branch(2), branch(3), branch(4), branch(5)),
+		union(branch(0)+" ORDER BY n", "SELECT n FROM ("+union(branch(1), branch(2))+") WHERE n > 0", union(branch(3), union(branch(4), branch(5)))),
+	} {
+		if printed(t, "csv", query) != strings.Join(want, "\n")+"\n" {
+			t.Errorf("the rows of %s differ", query)
+		}
+	}
+}

@@ -58,7 +58,7 @@ func Query(s *Session, query string) (*Result, error) {
 	}
 	r := &Result{engine: s.Engine, table: s.ScratchName()}
 	err = s.Engine.withoutCheckpoints(func() error {
-		return s.Exec("CREATE TABLE " + r.table + " AS " + numbered(from))
+		return s.Exec("CREATE TABLE " + r.table + " AS SELECT *, row_number() OVER () AS " + rowNumber + " FROM " + from)
 	})
 	if err == nil {
 		r.rows, err = s.Number("SELECT count(*) FROM " + r.table)
@@ -74,10 +74,6 @@ const resultPageRows = 8192
 // rowNumber ends each row of a result. OFFSET would read all rows before a page,
 // and the result may have a column of its own named rowid.
 const rowNumber = `"sorsa-etl row"`
-
-func numbered(from string) string {
-	return "SELECT *, row_number() OVER () AS " + rowNumber + " FROM " + from
-}
 
 func (r *Result) page(selectList string, from int64) string {
 	return fmt.Sprintf("SELECT %s FROM %s WHERE %s BETWEEN %d AND %d", selectList, r.table, rowNumber, from+1, from+resultPageRows)

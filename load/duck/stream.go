@@ -36,6 +36,9 @@ type Chunk struct {
 // Value returns one cell.
 func (c Chunk) Value(column, row int) (any, error) { return c.data.GetValue(column, row) }
 
+// noLimit is the largest LIMIT that DuckDB takes.
+const noLimit = 1 << 62
+
 // Stream runs a user's SELECT, and passes on at most this many rows; 0 is all. The
 // driver would hold a whole result in memory, so the rows are given to a function instead.
 // It is for an engine that only reads.
@@ -53,18 +56,15 @@ func Stream(s *Session, query string, most int64, to Receiver) error {
 	if err := cmp.Or(to.Begin(heading), duckdb.RegisterScalarUDF(s.conn, name, function)); err != nil {
 		return err
 	}
-	if most > 0 {
-		from += fmt.Sprintf(" LIMIT %d", most)
-	}
-	// Numbering the rows makes one thread take them, in order. That is all the work of a
-	// scan, and a second thread would spin while it waits.
+	// A scan has work for only one thread, and a second would spin while it waits.
 	if heading.Repeatable {
 		if err := s.Exec("SET threads = 1"); err != nil {
 			return err
 		}
 		defer func() { _ = s.Exec(fmt.Sprintf("SET threads = %d", threads())) }()
 	}
-	err = s.Exec(fmt.Sprintf("SELECT count(%s(*COLUMNS(*))) FROM (%s)", name, numbered(from)))
+	// Any LIMIT makes one thread take the rows, in order.
+	err = s.Exec(fmt.Sprintf("SELECT count(%s(*COLUMNS(*))) FROM (FROM %s LIMIT %d)", name, from, cmp.Or(most, noLimit)))
 	return cmp.Or(function.err, err)
 }
 
@@ -93,7 +93,7 @@ func onlyScans(s *Session, from string) bool {
 	return err == nil && operators != nil && !slices.ContainsFunc(operators, func(m []string) bool { return !slices.Contains(scanningOperators, m[1]) })
 }
 
-// receiveFunction is an SQL function that hands its arguments to a Receiver, but for the last.
+// receiveFunction is an SQL function that hands its arguments to a Receiver.
 type receiveFunction struct {
 	to      Receiver
 	columns int
@@ -113,7 +113,7 @@ var errColumnsChanged = errors.New("the query's columns changed while it ran")
 func (f *receiveFunction) Executor() duckdb.ScalarFuncExecutor {
 	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: func(_ context.Context, state *duckdb.ChunkIteratorState) error {
 		data := state.GetInputChunk()
-		if data.ColumnCount() != f.columns+1 {
+		if data.ColumnCount() != f.columns {
 			return errColumnsChanged
 		}
 		f.err = f.to.Rows(Chunk{data, data.GetSize()})
