@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,9 @@ func (in *invocation) sandboxCommand() *cli.Command {
 			&cli.IntFlag{Name: "quota", Usage: "refuse each key after `N` requests", DefaultText: "none"},
 			&cli.Float64Flag{Name: "fault-rate", Usage: "the `SHARE` of requests that fail, from 0 to 1"},
 			&cli.Float64Flag{Name: "lie-rate", Usage: "the `SHARE` of pages that end too early or hold a stray old tweet, from 0 to 1"},
+			&cli.Float64Flag{Name: "drop-rate", Usage: "the `SHARE` of its matches that a search silently leaves out, from 0 to 1"},
+			&cli.IntFlag{Name: "drop-clump", Usage: "leave them out `N` in a row", Value: 1},
+			&cli.StringFlag{Name: "break", Usage: "break the assumption that doctor checks as `NAME`"},
 			&cli.IntFlag{Name: "max-in-flight", Usage: "answer 429 past `N` requests at once", DefaultText: "none"},
 			&cli.StringSliceFlag{Name: "topic", Usage: "add a `WORD=N` with N matches in the last week, half of them in bursts"},
 			&cli.StringSliceFlag{Name: "account", Usage: "add a `HANDLE=N` with N followers and N/10 tweets"},
@@ -71,15 +75,20 @@ func sandboxConfig(c *cli.Context) (sandbox.Config, error) {
 	config.Seed, config.Latency, config.Limit.Rate = c.Uint64("seed"), c.Duration("latency"), c.Int("rate")
 	config.Quota, config.FaultRate, config.Watchlist = c.Int("quota"), c.Float64("fault-rate"), c.Int("watchlist")
 	config.LieRate, config.MaxInFlight = c.Float64("lie-rate"), c.Int("max-in-flight")
+	config.DropRate, config.DropClump = c.Float64("drop-rate"), c.Int("drop-clump")
 	config.Jitter = min(config.Jitter, config.Latency/10)
 	if c.Bool("rate-headers") {
 		config.Limit.Scheme = sandbox.TokenBucket
 	}
-	if min(config.Quota, config.Watchlist, config.Limit.Rate, config.MaxInFlight, int(config.Latency)) < 0 {
+	if min(config.Quota, config.Watchlist, config.Limit.Rate, config.MaxInFlight, config.DropClump, int(config.Latency)) < 0 {
 		return config, pipeline.Usagef("no figure can be negative")
 	}
-	if !isShare(config.FaultRate) || !isShare(config.LieRate) {
-		return config, pipeline.Usagef("--fault-rate and --lie-rate take a share of at least 0 and at most 1, such as 0.03")
+	config.Breach = c.String("break")
+	if c.IsSet("break") && !slices.Contains(sandbox.Breaches(), config.Breach) {
+		return config, pipeline.Usagef("--break takes one of: %s", strings.Join(sandbox.Breaches(), ", "))
+	}
+	if !isShare(config.FaultRate) || !isShare(config.LieRate) || !isShare(config.DropRate) {
+		return config, pipeline.Usagef("--fault-rate, --lie-rate and --drop-rate take a share of at least 0 and at most 1, such as 0.03")
 	}
 	err := errors.Join(
 		eachSized(c, "topic", func(word string, n int) {

@@ -26,6 +26,7 @@ type call struct {
 	generation  uint32
 	cfg         *Config
 	followerCap int
+	dropRate    float64
 	lying       lying
 	available   int
 	quota       int
@@ -142,7 +143,13 @@ func (c *call) readPage(l listing) (page, *problem) {
 		}
 		at = sent
 	}
+	if c.cfg.Breach == halfPages {
+		l.size /= 2
+	}
 	pg := c.w.readPage(l, at, &c.rng)
+	if change := breaches[c.cfg.Breach].page; change != nil {
+		change(c, &pg)
+	}
 	if c.endpoint == checkRetweetEndpoint && c.cfg.EndlessChecks {
 		pg.last = false
 	}

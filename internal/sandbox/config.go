@@ -33,6 +33,12 @@ type Config struct {
 	LieRate float64
 	// Lies are the lies that they tell. The default is all of them.
 	Lies []Lie
+	// DropRate is the share of its matches that a search or /mentions silently leaves out, from
+	// 0 to 1, in clumps of DropClump tweets in a row. Which they are depends on the query and its bounds.
+	DropRate  float64
+	DropClump int
+	// Breach names one of [Breaches], an assumption of the program that this API breaks.
+	Breach string
 	// CursorField takes the place of the name next_cursor in answers, but not in requests.
 	CursorField string
 	// ExclusiveSinceDate makes /mentions leave out the day that since_date names.
@@ -51,6 +57,8 @@ type Config struct {
 
 	// Latency is the median of the log-normal time that an accepted request takes.
 	Latency time.Duration
+	// PaidLatency, if set, takes its place for all but /key-usage-info.
+	PaidLatency time.Duration
 	// Jitter is the longest random delay before a request reaches the rate limit.
 	Jitter time.Duration
 	// Limit is the rate limit.

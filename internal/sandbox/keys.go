@@ -94,7 +94,7 @@ func (s *Server) admit(req Request, c *call, h http.Header) int {
 		s.counters.Denied++
 		return s.explain(c, req, &problem{http.StatusForbidden, "request limit exceeded"})
 	}
-	if req.Endpoint != usageEndpoint {
+	if req.Endpoint != usageEndpoint || s.cfg.Breach == billsUsage {
 		k.available--
 		k.spent++
 		s.counters.bill(req, time.Now())
@@ -103,7 +103,7 @@ func (s *Server) admit(req Request, c *call, h http.Header) int {
 		h.Set("X-Requests-Available", strconv.Itoa(k.available))
 	}
 	c.generation, c.available, c.quota = s.generation, k.available, k.available+k.spent
-	c.followerCap = s.followerCap
+	c.followerCap, c.dropRate = s.followerCap, s.dropRate
 	s.serving++
 	return http.StatusOK
 }

@@ -27,6 +27,7 @@ const (
 	forArrival
 	forWindow
 	forLie
+	forDrop
 )
 
 // random is a stream of random numbers that is cheap enough to make for every field, which

@@ -51,7 +51,19 @@ func (c *call) ordered(posts source) listing {
 	}
 	inputs := maps.Clone(c.params)
 	maps.DeleteFunc(inputs, func(name string, _ []string) bool { return !searchInputs[name] })
-	return tweetListing(c.endpoint+inputs.Encode(), posts)
+	scope := c.endpoint + inputs.Encode()
+	return tweetListing(scope, c.withDrops(posts, scope))
+}
+
+func (c *call) withDrops(posts source, scope string) source {
+	if c.dropRate == 0 {
+		return posts
+	}
+	seed, clump := c.w.seed^hashOf(scope), uint64(max(1, c.cfg.DropClump))
+	return posts.where(func(p ref) bool {
+		d := newRandom(seed, forDrop, (uint64(c.w.rank(c.w.all, c.w.posts[p].id))+seed%clump)/clump)
+		return !d.chance(c.dropRate)
+	})
 }
 
 var searchInputs = map[string]bool{

@@ -27,17 +27,22 @@ type Server struct {
 	generation  uint32
 	forbidden   string
 	followerCap int
+	dropRate    float64
 	serving     int // admitted requests that are not yet answered
 	counters    counters
 }
 
 // New generates a world and returns its server.
 func New(cfg Config) *Server {
+	if change := breaches[cfg.Breach].config; change != nil {
+		change(&cfg)
+	}
 	return &Server{
 		World:       newWorld(cfg),
 		cfg:         cfg,
 		liar:        newLiar(cfg),
 		followerCap: cfg.FollowerCap,
+		dropRate:    cfg.DropRate,
 		keys:        map[string]*keyState{},
 		quota:       cmp.Or(cfg.Quota, ampleQuota),
 		windows:     cfg.Limit.windows(),
@@ -92,7 +97,7 @@ func (s *Server) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 
 func (s *Server) answer(req Request, c *call) (int, Fault) {
 	status := http.StatusOK
-	if bad := c.dispatch(req); bad != nil {
+	if bad := c.dispatchBreached(req); bad != nil {
 		status = s.explain(c, req, bad)
 	}
 	s.state.Lock()
@@ -135,7 +140,7 @@ func (s *Server) explain(c *call, req Request, bad *problem) int {
 func (s *Server) delays(req Request) (jitter, latency time.Duration) {
 	const sigma = 0.4
 	d := newRandom(s.seed, forArrival, uint64(req.Number))
-	return d.within(s.cfg.Jitter), time.Duration(float64(s.cfg.Latency) * math.Exp(sigma*rand.New(&d).NormFloat64()))
+	return d.within(s.cfg.Jitter), time.Duration(float64(s.cfg.latencyOf(req.Endpoint)) * math.Exp(sigma*rand.New(&d).NormFloat64()))
 }
 
 // wait reports whether d passed before the client gave up.
@@ -173,6 +178,13 @@ func (s *Server) SetFollowerCap(n int) {
 	s.state.Lock()
 	defer s.state.Unlock()
 	s.followerCap = n
+}
+
+// SetDropRate changes [Config.DropRate].
+func (s *Server) SetDropRate(share float64) {
+	s.state.Lock()
+	defer s.state.Unlock()
+	s.dropRate = share
 }
 
 // SetDropped leaves an account out of every paged list of accounts, or stops that.

@@ -122,10 +122,12 @@ func (w *World) among(x index) filter {
 	return filter{func(p ref) bool { return w.holds(x, p) }, []index{x}, allIDs}
 }
 
+const boundLayout = "2006-01-02_15:04:05_UTC"
+
 func (w *World) timeBound(name, value string) filter {
 	layout := time.DateOnly
 	if len(value) > len(layout) {
-		layout = "2006-01-02_15:04:05_UTC"
+		layout = boundLayout
 	}
 	t, err := time.Parse(layout, value)
 	switch {
