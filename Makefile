@@ -20,7 +20,7 @@ TOOLS         ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sorsa-etl-tools
 LINT_VERSION  := v2.15.0
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build demo test test-seeds test-race test-integration soak lint bench docs install dist clean
+.PHONY: build demo test test-seeds test-checks test-race test-integration soak lint bench docs install dist clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o $(BINARY) .
@@ -33,6 +33,10 @@ test:
 
 test-seeds:
 	SORSA_TEST_SEEDS=$(SEEDS) go test -timeout 0 -run TestNothingIsCompleteWithoutEvidence ./pipeline
+
+test-checks:
+	SORSA_TEST_SEEDS=50 go test -timeout 0 ./internal/doctor
+	SORSA_TEST_SEEDS=100 go test -timeout 0 -v ./pipeline/audit
 
 # The packages in which goroutines share state.
 test-race:

@@ -48,7 +48,7 @@ type reader interface {
 }
 
 func (w *Walker) follow(ctx context.Context, c *chain) error {
-	inputs, resumed := c.endpoint.inputs(c.target), c.at.Cursor != ""
+	inputs, resumed := c.endpoint.Inputs(c.target), c.at.Cursor != ""
 	g := newGuard(c.at)
 	for {
 		if !c.at.Begun() {

@@ -53,18 +53,24 @@ const maxStrays = 3
 
 // withoutStrays leaves out the tweets that a newer one follows, and the last few
 // of a long page if they lie far below the rest. If they are real, the next page shows it.
-func withoutStrays(items []Item) (kept []Item) {
-	for _, item := range slices.Backward(items) {
-		if item.Second != 0 && (len(kept) == 0 || item.Second >= kept[len(kept)-1].Second) {
-			kept = append(kept, item)
-		}
-	}
-	slices.Reverse(kept)
+func withoutStrays(items []Item) []Item {
+	kept := inOrder(items)
 	const hour = 3600
 	for i := max(TweetsPerPage/2, len(kept)-maxStrays); i < len(kept)-1; i++ {
 		if above := kept[i-1].Second; above-kept[i].Second > max(hour, kept[0].Second-above) {
 			return kept[:i+1]
 		}
 	}
+	return kept
+}
+
+// inOrder leaves out the tweets that a newer one follows.
+func inOrder(items []Item) (kept []Item) {
+	for _, item := range slices.Backward(items) {
+		if item.Second != 0 && (len(kept) == 0 || item.Second >= kept[len(kept)-1].Second) {
+			kept = append(kept, item)
+		}
+	}
+	slices.Reverse(kept)
 	return kept
 }

@@ -94,8 +94,8 @@ var (
 	CheckMember  = Endpoint{Method: post, Path: "/check-community-member", Input: "user_id", Second: "community_id"}
 )
 
-// inputs returns the parameters for a target.
-func (e Endpoint) inputs(target targets.Target) url.Values {
+// Inputs returns the parameters for a target.
+func (e Endpoint) Inputs(target targets.Target) url.Values {
 	values, first := url.Values{}, target.Key()
 	if e.Second != "" {
 		first = strconv.FormatInt(target.ID, 10)
@@ -111,8 +111,8 @@ func (e Endpoint) inputs(target targets.Target) url.Values {
 	return values
 }
 
-// request puts the inputs in the query string or in a JSON body.
-func (e Endpoint) request(inputs url.Values) client.Request {
+// Request puts the inputs in the query string or in a JSON body.
+func (e Endpoint) Request(inputs url.Values) client.Request {
 	if e.Method == get {
 		return client.Request{Method: get, Path: e.Path, Query: inputs}
 	}

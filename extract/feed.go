@@ -76,6 +76,8 @@ type Feed struct {
 	items, seen int64
 	// searching is the search in progress.
 	searching *search
+	// watch, if set, sees each answer while mu is held.
+	watch func(listing)
 }
 
 // Feed reads a feed's gaps by the means that its endpoint allows.
@@ -187,6 +189,9 @@ func (f *Feed) see(l listing) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.Settled, f.seen = min(f.Settled, l.at-f.Settle), f.seen+int64(len(l.items))
+	if f.watch != nil {
+		f.watch(l)
+	}
 }
 
 func (f *Feed) settled() int64 {

@@ -64,7 +64,7 @@ func mentionsIn(f *Feed, in period) *search {
 	}
 	s := wholeSearch(f, "@"+f.Handle+" -from:"+f.Handle)
 	s.opening = func(until int64) url.Values {
-		inputs := Mentions.inputs(targets.Target{Text: f.Handle})
+		inputs := Mentions.Inputs(targets.Target{Text: f.Handle})
 		// A day early, in case since_date leaves its own day out.
 		inputs.Set("since_date", interval.Time(s.since-secondsInDay).Format(time.DateOnly))
 		switch {

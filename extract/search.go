@@ -143,7 +143,7 @@ func (s *search) cover(page *Page, r interval.Range) {
 }
 
 func (s *search) inputs(query string) url.Values {
-	return s.endpoint.inputs(targets.Target{ID: s.community, Text: query})
+	return s.endpoint.Inputs(targets.Target{ID: s.community, Text: query})
 }
 
 func stopsTheRun(err error) bool {

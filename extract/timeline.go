@@ -25,8 +25,8 @@ const beforeX = 1136073600
 // The queries for an account's tweets. Those of a thread are replies too, but to itself.
 const (
 	allTweets      = "from:%s"
-	onlyReplies    = "from:%s filter:replies"
-	withoutReplies = "from:%[1]s (-filter:replies OR to:%[1]s)"
+	OnlyReplies    = "from:%s filter:replies"
+	WithoutReplies = "from:%[1]s (-filter:replies OR to:%[1]s)"
 )
 
 // timeline reads all that an account has posted. /user-tweets has its retweets,
@@ -88,7 +88,7 @@ func (t *timeline) readHalves(ctx context.Context) error {
 		}
 	}
 	if f.Needs == Posts {
-		return t.search(ctx, withoutReplies, nil, below)
+		return t.search(ctx, WithoutReplies, nil, below)
 	}
 	return t.searchReplies(ctx, above, below)
 }
@@ -119,7 +119,7 @@ func (t *timeline) searchReplies(ctx context.Context, above, below Coverage) err
 	if err != nil || !switched {
 		return err
 	}
-	if err := t.search(ctx, onlyReplies, nil, above); err != nil {
+	if err := t.search(ctx, OnlyReplies, nil, above); err != nil {
 		return err
 	}
 	return t.search(ctx, allTweets, nil, below)
@@ -137,7 +137,7 @@ func (t *timeline) search(ctx context.Context, query string, stop func(listing) 
 		return err
 	}
 	s.query = fmt.Sprintf(query, f.Handle)
-	if query != onlyReplies {
+	if query != OnlyReplies {
 		s.probe = fmt.Sprintf(allTweets, f.Handle)
 	}
 	return t.w.search(ctx, f, s)

@@ -116,7 +116,7 @@ func (w *Walker) dropSaved() error {
 
 // fetch buys one page. The caller sends it on once it knows the checkpoint.
 func (w *Walker) fetch(ctx context.Context, e Endpoint, inputs url.Values, batch bool) (Page, listing, error) {
-	request := e.request(inputs)
+	request := e.Request(inputs)
 	pageOf := func(r client.Response) Page {
 		return Page{Endpoint: e.Path, Request: cmp.Or(string(request.Body), request.Query.Encode()), Status: r.Status, Body: r.Body}
 	}

@@ -62,6 +62,14 @@ func (f Folder) prepare() error {
 	if err := os.RemoveAll(f.temp()); err != nil {
 		return err
 	}
+	if err := f.CheckWritable(); err != nil {
+		return err
+	}
+	return os.Mkdir(f.temp(), 0o777)
+}
+
+// CheckWritable returns an error that names a part of the warehouse which cannot be written to.
+func (f Folder) CheckWritable() error {
 	paths := []string{f.database(), f.database() + ".wal", string(f.Inbox()), string(f.Parquet())}
 	entries, _ := os.ReadDir(string(f.Parquet()))
 	for _, entry := range entries {
@@ -75,7 +83,7 @@ func (f Folder) prepare() error {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	return os.Mkdir(f.temp(), 0o777)
+	return nil
 }
 
 func exists(path string) bool {

@@ -115,7 +115,7 @@ func remainingQuota(ctx context.Context, job plan.Job, env Environment, store st
 	if len(env.API.Keys) == 0 {
 		return nil, nil
 	}
-	api, err := env.newClient(job)
+	api, err := env.NewClient(job)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ var ErrKilled = errors.New("killed")
 // RunIn is Run on a warehouse that stays open and is not published, which makes
 // it quick enough for thousands of worlds. Only the first survive pages are loaded.
 func RunIn(ctx context.Context, w *load.Warehouse, job plan.Job, env Environment, survive int) (Summary, error) {
-	api, err := env.newClient(job)
+	api, err := env.NewClient(job)
 	if err != nil {
 		return Summary{}, err
 	}

@@ -48,18 +48,22 @@ func Run(ctx context.Context, job plan.Job, env Environment) (Summary, error) {
 	if err := check(job); err != nil {
 		return refused(err)
 	}
-	api, err := env.newClient(job)
+	return inRun(ctx, job, env, func(r *run) error {
+		if err := r.prepare(); err != nil {
+			return err
+		}
+		return r.recorded(load.CommitInterval, r.collect)
+	})
+}
+
+// inRun runs work with a client, and with the warehouse locked and open.
+func inRun(ctx context.Context, job plan.Job, env Environment, work func(*run) error) (Summary, error) {
+	api, err := env.NewClient(job)
 	if err != nil {
 		return refused(err)
 	}
 	defer func() { _ = api.Close() }()
-	return inSession(ctx, job, env, func(s *session) error {
-		r := newRun(s, api)
-		if err := r.prepare(); err != nil {
-			return err
-		}
-		return s.recorded(load.CommitInterval, r.collect)
-	})
+	return inSession(ctx, job, env, func(s *session) error { return work(newRun(s, api)) })
 }
 
 func newRun(s *session, api *client.Client) *run {
@@ -93,13 +97,8 @@ func mistake(s *plan.Source, err error) error {
 
 // prepare finds every mistake, so that none costs anything, and then stores the job.
 func (r *run) prepare() error {
-	roster, err := readRoster(r.ctx, r.warehouse, &r.job)
+	roster, err := r.openAccounts()
 	if err != nil {
-		return err
-	}
-	stored, err := state.ReadOrigin(r.ctx, r.warehouse)
-	r.origin = origin.NewGuard(r.ctx, r.api, stored, func(o state.Origin) error { return r.warehouse.Commit(state.Put(o)) })
-	if err := cmp.Or(err, r.openBudget()); err != nil {
 		return err
 	}
 	for i := 0; i < len(r.job.Sources) && err == nil; i++ {
@@ -119,6 +118,17 @@ func (r *run) prepare() error {
 		r.notes.warn("the job %s no longer exists, so its budgets are dropped and its sources retired", job.File)
 	}
 	return r.warehouse.Write(roster.Update(running, r.now))
+}
+
+// openAccounts sets up what watches the requests: the budget, and the guard of the warehouse's origin.
+func (r *run) openAccounts() (*state.Roster, error) {
+	roster, err := readRoster(r.ctx, r.warehouse, &r.job)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := state.ReadOrigin(r.ctx, r.warehouse)
+	r.origin = origin.NewGuard(r.ctx, r.api, stored, func(o state.Origin) error { return r.warehouse.Commit(state.Put(o)) })
+	return roster, cmp.Or(err, r.openBudget())
 }
 
 // readRoster also puts the job under the budgets of the warehouse's jobs, its own file's included.
@@ -243,11 +253,17 @@ func (r *run) abortWhenStopped() func() {
 	}
 }
 
-func (r *run) sumUp() error {
+// closeAccounts sums up the requests once all have ended.
+func (r *run) closeAccounts() (client.Usage, error) {
 	usage, originErr := r.origin.Close()
 	requests, err := r.budget.Close()
-	err = worst(err, originErr)
 	r.summary.Requests, r.summary.Dollars = requests, r.job.Dollars(requests)
+	return usage, worst(err, originErr)
+}
+
+func (r *run) sumUp() error {
+	usage, err := r.closeAccounts()
+	requests := r.summary.Requests
 	for _, s := range r.sources {
 		summary, sourceErr := s.result()
 		r.summary.Sources = append(r.summary.Sources, summary)

@@ -36,7 +36,8 @@ type Environment struct {
 	Progress func([]Progress)
 }
 
-func (env Environment) newClient(job plan.Job) (*client.Client, error) {
+// NewClient returns a client at the job's pace.
+func (env Environment) NewClient(job plan.Job) (*client.Client, error) {
 	options := env.API
 	options.Rate, options.Limiter, options.Log = job.Rate, job.Limiter, env.Log
 	api, err := client.New(options)

@@ -143,6 +143,20 @@ var Overlooked = declare(Table{Name: "etl.overlooked", Comment: "One row for eac
 	kind, target,
 	own("user_id", bigint, "The account; joins users.id."))
 
+// Audits holds what each audit found.
+var Audits = declare(Table{Name: "etl.audits", Comment: "One row for each audit of a source.", KeyLen: 3},
+	sourceName, kind,
+	own("audited_at", timestamp, "When it started."),
+	own("run_id", bigint, "The run; joins etl.runs.id."),
+	own("requests", bigint, "Requests that it paid for."),
+	own("stored", bigint, "Tweets in the source's covered ranges before it, without retweets."),
+	own("sampled", bigint, "Those of them in the slices that it read again."),
+	own("missed", bigint, "Tweets that it found in those slices and that were not stored. They are now."),
+	own("gone", bigint, "Sampled tweets that no longer exist."),
+	own("missed_share", double, "The estimated share of the ranges' tweets that was not stored, from 0 to 1."),
+	own("missed_low", double, "The lower end of its 95% interval."),
+	own("missed_high", double, "The upper end; 1 if too little was read to tell."))
+
 // Unavailable holds the targets that the API would not give.
 var Unavailable = declare(Table{Name: "etl.unavailable", Comment: "One row for each target that the API would not give. A later sighting clears it.", KeyLen: 2},
 	kind,

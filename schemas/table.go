@@ -127,7 +127,7 @@ var Data = []*Table{
 // State lists the pipeline's own tables. Cursors come after what a finished
 // walk leaves behind, so a copy that stops halfway never forgets both.
 var State = []*Table{
-	Origin, Jobs, Rejects, Sources, Wanted, Targets, Handles, Anchors, Unavailable, Failures, Shortfalls, Overlooked, Walks,
+	Origin, Jobs, Rejects, Sources, Wanted, Targets, Handles, Anchors, Unavailable, Failures, Shortfalls, Audits, Overlooked, Walks,
 	PartialCoverage, Coverage, TweetCounts, Fetches, Cursors, Refetches, Spend, Runs,
 }
 

@@ -187,3 +187,15 @@ func (c *Client) explain(err error) error {
 	}
 	return &Pause{Reason: ReasonQuota, Detail: "the plan's requests are used up; top it up or wait for it to renew"}
 }
+
+// Dropped says of each key that is spent or refused which it is, and why.
+func (c *Client) Dropped() (reasons []string) {
+	c.keys.mu.Lock()
+	defer c.keys.mu.Unlock()
+	for i, a := range c.keys.infos {
+		if a.state != live {
+			reasons = append(reasons, fmt.Sprintf("key %d of %d: %s", i+1, len(c.keys.infos), a.why))
+		}
+	}
+	return reasons
+}

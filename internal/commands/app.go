@@ -80,7 +80,7 @@ func (in *invocation) app() *cli.App {
 		Name:    "sorsa-etl",
 		Usage:   "collect X (Twitter) data from the Sorsa API into DuckDB and Parquet",
 		Version: in.Version,
-		Description: "Start with `sorsa-etl demo`, which needs no key. To collect real data, set SORSA_API_KEY.\n\n" +
+		Description: "Start with `sorsa-etl demo`, which needs no key. To collect real data, set SORSA_API_KEY and run `sorsa-etl doctor`.\n\n" +
 			"Exit codes: 0 done, 1 unexpected failure, 2 bad input (nothing spent), 3 some targets or lines failed, " +
 			"75 paused (run it again to continue), 77 key refused, above 128 interrupted.",
 		ErrWriter:                 in.Stderr,
@@ -88,8 +88,8 @@ func (in *invocation) app() *cli.App {
 		OnUsageError:              usageError,
 		DisableSliceFlagSeparator: true,
 		Commands: []*cli.Command{
-			in.demoCommand(), in.pullCommand(), in.runCommand(), in.initCommand(), in.importCommand(), in.sqlCommand(),
-			in.statusCommand(), in.verifyCommand(), in.rebuildCommand(), in.sandboxCommand(), in.completionCommand(),
+			in.demoCommand(), in.doctorCommand(), in.pullCommand(), in.runCommand(), in.initCommand(), in.importCommand(), in.sqlCommand(),
+			in.statusCommand(), in.auditCommand(), in.verifyCommand(), in.rebuildCommand(), in.sandboxCommand(), in.completionCommand(),
 		},
 	}
 	for _, command := range app.Commands {

@@ -13,7 +13,7 @@ import (
 	"sorsa-etl/pipeline/plan"
 )
 
-var commandNames = []string{"demo", "pull", "run", "init", "import", "sql", "status", "verify", "rebuild", "sandbox", "completion"}
+var commandNames = []string{"demo", "doctor", "pull", "run", "init", "import", "sql", "status", "audit", "verify", "rebuild", "sandbox", "completion"}
 
 // words splits a command line at spaces; · is a space within a word, and ∅ an empty word.
 func words(r *apptest.Rig, line string) []string {

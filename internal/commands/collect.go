@@ -19,12 +19,9 @@ import (
 )
 
 // collect is the one path of pull and run.
-func (in *invocation) collect(c *cli.Context, job plan.Job, command string) (err error) {
-	env := in.environment(command)
-	if env.API.BaseURL, err = in.baseURL(c); err != nil {
-		return err
-	}
-	if env.API.Keys, err = in.keys(c); err != nil {
+func (in *invocation) collect(c *cli.Context, job plan.Job, command string) error {
+	env, err := in.withAPI(c, command)
+	if err != nil {
 		return err
 	}
 	dryRun, probe := c.Bool(dryRunFlag.Name), c.Bool(probeFlag.Name)
@@ -33,7 +30,7 @@ func (in *invocation) collect(c *cli.Context, job plan.Job, command string) (err
 	case probe && !dryRun:
 		return pipeline.Usagef("--probe goes with --dry-run")
 	case len(env.API.Keys) == 0 && (probe || !dryRun):
-		return pipeline.Usagef("no API key: set SORSA_API_KEY, or use --api-key-file; `sorsa-etl demo` needs none")
+		return errNoKey
 	case first >= 0 && slices.ContainsFunc(job.Sources[first+1:], fromStdin):
 		return pipeline.Usagef("only one source can read standard input")
 	case first >= 0 && probe:

@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"sorsa-etl/extract/client"
+	"sorsa-etl/internal/jobfile"
 	"sorsa-etl/internal/report"
 	"sorsa-etl/internal/settings"
 	"sorsa-etl/load"
@@ -23,6 +24,7 @@ import (
 var (
 	keyFileFlag   = &cli.StringFlag{Name: "api-key-file", Usage: "read the key, or several, from `FILE` instead of SORSA_API_KEY"}
 	baseURLFlag   = &cli.StringFlag{Name: "base-url", Usage: "the API's `URL`; also SORSA_BASE_URL", DefaultText: client.DefaultBaseURL}
+	jobFileFlag   = &cli.StringFlag{Name: "job", Usage: "take the warehouse, its destinations and the other settings from `JOB.yaml`"}
 	dryRunFlag    = switchFlag("dry-run", "print the work with its requests, dollars and time, and spend nothing")
 	probeFlag     = switchFlag("probe", "with --dry-run: spend up to 50 requests to learn sizes, and keep what they return")
 	jsonFlag      = switchFlag("json", "print the result as one line of JSON")
@@ -83,10 +85,17 @@ func apply[T any](c *cli.Context, all []settings.Setting[T], into *T) error {
 	return nil
 }
 
-// jobFrom returns a job without sources, from the defaults and the flags.
-func jobFrom(c *cli.Context) (plan.Job, error) {
-	job := plan.NewJob()
-	err := applyToJob(c, &job)
+// jobFrom returns a job without sources, from the defaults or --job, and the flags.
+func jobFrom(c *cli.Context) (job plan.Job, err error) {
+	job = plan.NewJob()
+	if c.IsSet(jobFileFlag.Name) {
+		job, err = jobfile.Read(c.String(jobFileFlag.Name))
+		job.Sources = nil
+	}
+	if err != nil {
+		return job, &pipeline.UsageError{Err: err}
+	}
+	err = applyToJob(c, &job)
 	return job, err
 }
 
@@ -142,6 +151,27 @@ func (in *invocation) environment(command string) pipeline.Environment {
 		Command: command, Version: in.Version, Log: in.log, Stdin: func() io.Reader { return in.Stdin },
 		API: client.Options{UserAgent: "sorsa-etl/" + in.Version, Transport: in.Transport, Isolated: in.Transport != nil},
 	}
+}
+
+var errNoKey = pipeline.Usagef("no API key: set SORSA_API_KEY, or use --api-key-file; `sorsa-etl demo` needs none")
+
+// withAPI is environment with the server and the keys, of which there may be none.
+func (in *invocation) withAPI(c *cli.Context, command string) (env pipeline.Environment, err error) {
+	env = in.environment(command)
+	env.API.BaseURL, err = in.baseURL(c)
+	if err == nil {
+		env.API.Keys, err = in.keys(c)
+	}
+	return env, err
+}
+
+// withKeys is withAPI for a command that cannot do without a key.
+func (in *invocation) withKeys(c *cli.Context, command string) (pipeline.Environment, error) {
+	env, err := in.withAPI(c, command)
+	if err == nil && len(env.API.Keys) == 0 {
+		return env, errNoKey
+	}
+	return env, err
 }
 
 // maxKeyFileBytes is room for hundreds of keys.

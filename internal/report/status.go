@@ -98,6 +98,9 @@ func formatSources(p *Page, sources []state.SourceStatus) {
 		}
 		p.Line("")
 		p.Line("%s (%s): %s; %s", s.Name, s.Kind, Counted(s.Targets, "target"), standing)
+		if a := s.Audit; a != nil {
+			p.Line("  audited %s: %s", Age(a.AuditedAt), missedShare(a.MissedShare, a.MissedLow, a.MissedHigh))
+		}
 		if s.Wanted == nil {
 			continue
 		}

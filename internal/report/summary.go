@@ -193,7 +193,7 @@ func relative(path string) string {
 	return path
 }
 
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
 
 // ShellWord quotes a text for a shell, if it needs that.
 func ShellWord(s string) string {

@@ -43,7 +43,7 @@ var steps = []step{
 		// Adds tweets.missing_since and users.missing_since.
 		format: 2,
 		adds: []string{
-			"etl.failures", "etl.jobs", "etl.origin", "etl.overlooked", "etl.partial_coverage", "etl.refetches", "etl.shortfalls", "etl.tweet_counts", "etl.wanted",
+			"etl.audits", "etl.failures", "etl.jobs", "etl.origin", "etl.overlooked", "etl.partial_coverage", "etl.refetches", "etl.shortfalls", "etl.tweet_counts", "etl.wanted",
 		},
 
 		rereads: []func(*merge.Tx, archive.Archive) error{findEntitiesAgain, remerge},

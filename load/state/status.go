@@ -47,6 +47,8 @@ type SourceStatus struct {
 	Job *string `json:"job"`
 	// RetiredAt is set for a source that has left its job. It has no lag.
 	RetiredAt *time.Time `json:"retired_at"`
+	// Audit is its last audit, or nil.
+	Audit *Audit `json:"audit"`
 	// Wanted spans the ranges of a feed's targets; Gaps is where any of them lacks coverage.
 	Wanted *Span  `json:"wanted,omitempty"`
 	Gaps   []Span `json:"gaps,omitempty"`
@@ -171,9 +173,14 @@ func (status *Status) readSources(s *duck.Session, now time.Time) error {
 		(SELECT count(checked_at) FROM etl.targets t JOIN etl.shortfalls USING (kind, target) WHERE t.source = s.source AND t.kind = s.kind AND listed) AS targets_short,
 		job, retired_at, `+lagSQL+` FROM etl.sources s ORDER BY source, kind`, now)
 	for i := range status.Sources {
-		err = cmp.Or(err, status.Sources[i].readGaps(s, now))
+		err = cmp.Or(err, status.Sources[i].readGaps(s, now), status.Sources[i].readAudit(s))
 	}
 	return err
+}
+
+func (source *SourceStatus) readAudit(s *duck.Session) error {
+	return duck.Each(s, records[Audit]()+" WHERE source = $1 AND kind = $2 ORDER BY audited_at DESC LIMIT 1",
+		func(last Audit) { source.Audit = &last }, source.Name, source.Kind)
 }
 
 func (source *SourceStatus) readGaps(s *duck.Session, now time.Time) error {

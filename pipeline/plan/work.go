@@ -53,6 +53,16 @@ func (p Policy) feedOver(t *Target, wanted interval.Range) *extract.Feed {
 	return f
 }
 
+// Again returns the work of reading a covered range of a feed again, for extract's Reread.
+func (p Policy) Again(t *Target, covered interval.Range) *extract.Feed {
+	f := p.feedOver(t, covered)
+	f.Endpoint, f.Account, f.Handle, f.Holders = p.Kind.Endpoint, t.Account, t.Account.Handle, t.Holders
+	if p.NoReplies {
+		f.Needs = extract.Posts
+	}
+	return f
+}
+
 // LeavesOlder reports whether stored tweets fill a feed's limit above a gap.
 func (p Policy) LeavesOlder(t *Target) bool {
 	f := p.Feed(t)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"sorsa-etl/internal/apptest"
+	"sorsa-etl/internal/doctor"
 	"sorsa-etl/internal/sandbox"
 	"sorsa-etl/internal/settings"
 	"sorsa-etl/pipeline"
@@ -134,6 +135,14 @@ func TestGeneratedKinds(t *testing.T) {
 		text += row(code(kind.Name), kind.About, code(kind.Endpoint.Path), table, strings.TrimPrefix(kind.Cadence(), "refresh "))
 	}
 	checkGenerated(t, "docs/kinds.md", map[string]string{"kinds": text})
+}
+
+func TestGeneratedAssumptions(t *testing.T) {
+	tables := map[bool]string{true: header("Check", "Assumption", "If it is wrong"), false: header("About", "Assumption", "If it is wrong")}
+	for _, a := range doctor.Assumptions {
+		tables[a.Testable()] += row(code(a.Name), a.Says, a.IfWrong)
+	}
+	checkGenerated(t, "docs/api-assumptions.md", map[string]string{"tested": tables[true], "not tested": tables[false]})
 }
 
 func TestGeneratedTables(t *testing.T) {

@@ -11,10 +11,12 @@ import (
 	"testing"
 
 	"sorsa-etl/internal/apptest"
+	"sorsa-etl/internal/doctor"
 	"sorsa-etl/internal/sandbox"
 	"sorsa-etl/load/repair"
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline"
+	"sorsa-etl/pipeline/audit"
 )
 
 // jsonNames returns the names in a type's JSON, at every depth.
@@ -65,6 +67,8 @@ func checkContract(t *testing.T, title string, names []string) {
 func TestJSONFieldsAreDocumented(t *testing.T) {
 	checkContract(t, "A run", jsonNames(reflect.TypeFor[pipeline.Summary]()))
 	checkContract(t, "A dry run", jsonNames(reflect.TypeFor[pipeline.Estimate]()))
+	checkContract(t, "Doctor", jsonNames(reflect.TypeFor[doctor.Report]()))
+	checkContract(t, "Audit", append(jsonNames(reflect.TypeFor[audit.Result]()), "sources"))
 	checkContract(t, "Status", jsonNames(reflect.TypeFor[state.Status]()))
 }
 
