@@ -123,8 +123,9 @@ func (l lists) recount(t *plan.Target) *int64 {
 		return nil
 	}
 	as, again := l.Kind.Lookup(), &plan.Target{Target: t.Target}
-	if _, err := lookups(l).lookUpSubject(as, as.Endpoint, strconv.FormatInt(t.ID, 10)); err != nil {
-		return nil
+	item, err := lookups(l).lookUpSubject(as, as.Endpoint, strconv.FormatInt(t.ID, 10))
+	if err != nil || as == plan.Users {
+		return l.Kind.CountIn(item.Account)
 	}
 	if err := cmp.Or(l.run.stages.Flush(), l.readCounts(l.ctx, []*plan.Target{again})); err != nil {
 		return nil

@@ -87,13 +87,13 @@ func (l lookups) lookUp(as *plan.Kind, asked []*plan.Target) (found []*plan.Targ
 	return found
 }
 
-// lookUpSubject fetches the account or tweet that a check is about, and returns its id.
-func (l lookups) lookUpSubject(as *plan.Kind, endpoint extract.Endpoint, name string) (int64, error) {
+// lookUpSubject fetches the account or tweet that a check is about.
+func (l lookups) lookUpSubject(as *plan.Kind, endpoint extract.Endpoint, name string) (extract.Item, error) {
 	found, err := l.walker(l.share, batch{source: l.source, as: as, startedAt: time.Now()}, false).Lookup(l.ctx, endpoint, []string{name})
 	if err == nil && len(found) == 0 {
 		err = fmt.Errorf("the subject %s: %s", name, missingReasons[as.Takes])
 	}
-	return found[name].ID, err
+	return found[name], err
 }
 
 // reportHandleChange says when a handle no longer means the account that it did.

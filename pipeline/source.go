@@ -115,7 +115,9 @@ func (s *source) fetch() error {
 	}
 	handle, err := s.readSecond(s.ctx)
 	if err == nil && handle != "" {
-		s.second.Subject, err = lookups{s}.lookUpSubject(plan.Users, extract.InfoByHandles, handle)
+		var subject extract.Item
+		subject, err = lookups{s}.lookUpSubject(plan.Users, extract.InfoByHandles, handle)
+		s.second.Subject = subject.ID
 	}
 	if err != nil {
 		return s.ownFailure(err)
