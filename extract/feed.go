@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"sync"
+	"time"
 
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/targets"
@@ -67,6 +68,8 @@ type Feed struct {
 	Count *TweetCount
 	// NotSearchable says that a search was found not to show the feed's tweets, so none is tried.
 	NotSearchable bool
+	// SearchedAt is set if an earlier run found that, and paused before it could record it.
+	SearchedAt time.Time
 
 	// Cut says that the limit stopped the feed.
 	Cut bool

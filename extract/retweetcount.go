@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"sorsa-etl/internal/interval"
 )
@@ -14,10 +15,12 @@ const timelineReach = 850
 // a search finds nothing of either. It walks the whole timeline: if the retweets are
 // as many as the profile counts, there is nothing else to find.
 //
-// Its position has the profile's count as ItemCount, which no other walk of a feed has.
+// Its position has the profile's count as ItemCount, which no other walk of a feed has,
+// and the time of the search as StartedAt.
 type retweetCount struct {
 	*timeline
-	chain *chain
+	chain      *chain
+	searchedAt time.Time
 }
 
 // countToMatch returns the profile's count if such a walk could agree with it, or else nil.
@@ -39,7 +42,7 @@ func (t *timeline) countRetweets(ctx context.Context, from Position) error {
 		return err
 	}
 	c := &chain{endpoint: f.Endpoint, target: f.Target, at: from}
-	c.reader = retweetCount{t, c}
+	c.reader = retweetCount{t, c, from.StartedAt}
 	return t.w.follow(ctx, c)
 }
 
@@ -51,7 +54,7 @@ func (r retweetCount) read(page *Page, l listing, after *Position) bool {
 		after.ItemCount, after.Until = new(own[0].Account.Tweets), interval.Time(l.at+1)
 	}
 	// Only falling ids count, so that none does twice.
-	after.LastID = r.chain.at.LastID
+	after.LastID, after.StartedAt = r.chain.at.LastID, r.searchedAt
 	for _, item := range own {
 		if !item.IsRetweet {
 			return true

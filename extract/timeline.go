@@ -52,7 +52,7 @@ type timeline struct {
 func (w *Walker) timeline(ctx context.Context, f *Feed) error {
 	t := &timeline{w: w, feed: f, own: make(map[int64]int64)}
 	if counting := f.Saved; counting.ItemCount != nil {
-		f.Saved, f.NotSearchable = Position{}, true
+		f.Saved, f.NotSearchable, f.SearchedAt = Position{}, true, counting.StartedAt
 		if err := t.readHalves(ctx); err != nil {
 			return err
 		}

@@ -104,7 +104,7 @@ func (f feeds) walk(w *walk) (plan.Outcome, error) {
 		changes = append(changes, w.setShortfall(nil)...)
 	case knownShort:
 	case feed.NotSearchable:
-		short := &state.Shortfall{Expected: fetch.ItemCount, CheckedAt: f.Now}
+		short := &state.Shortfall{Expected: fetch.ItemCount, CheckedAt: cmp.Or(feed.SearchedAt, f.Now)}
 		if short.Expected == nil && feed.Count != nil {
 			short.Expected = &feed.Count.Tweets
 		}

@@ -196,6 +196,20 @@ func TestAnAccountThatOnlyRetweetsIsNotTakenForHidden(t *testing.T) {
 	}
 }
 
+func TestASearchThatFoundNothingDaysAgoIsMadeAgain(t *testing.T) {
+	inWorld(t, sandbox.Config{Accounts: []sandbox.Account{{Handle: "echo", Retweets: 150, Span: 30 * oneDay}}}, func(r *apptest.Rig) {
+		pull := []string{"pull", "timeline", "echo", "--since", "2d"}
+		r.Must(pipeline.Paused, append(pull, "--max-requests", "6")...)
+		reply := postTweet(r, sandbox.Draft{Author: "echo", ReplyTo: r.API.PopularTweetID()})
+		postTweet(r, sandbox.Draft{Author: "echo", ReplyTo: r.API.PopularTweetID(), At: time.Now().Add(-time.Hour)})
+		time.Sleep(2 * oneDay)
+		r.Must(pipeline.Done, pull...)
+		time.Sleep(time.Minute)
+		wantEqual(r, "short", r.Collect(pipeline.Done, pull...).Sources[0].Short, 0)
+		wantLoaded(r, "timeline", []int64{reply.ID})
+	})
+}
+
 func TestAHiddenAccountThatRetweetsAndRepliesStaysShort(t *testing.T) {
 	config := sandbox.Config{Accounts: []sandbox.Account{{Handle: "echo", Retweets: 150, Span: 30 * oneDay, HiddenFromSearch: true}}}
 	inWorld(t, config, func(r *apptest.Rig) {
