@@ -4,12 +4,11 @@
 package state
 
 import (
-	"strconv"
-	"strings"
 	"time"
 
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/paging"
+	"sorsa-etl/internal/targets"
 	"sorsa-etl/schemas"
 )
 
@@ -29,11 +28,7 @@ type Key struct {
 }
 
 // ID returns the id that the target starts with, or 0.
-func (k Key) ID() int64 {
-	first, _, _ := strings.Cut(k.Target, " ")
-	id, _ := strconv.ParseInt(first, 10, 64)
-	return id
-}
+func (k Key) ID() int64 { return targets.FromKey(k.Target, targets.Account, targets.Query).ID }
 
 // Fetch is a target's last complete fetch.
 type Fetch struct {
