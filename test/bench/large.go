@@ -158,7 +158,10 @@ func (l large) hourlyRuns() {
 	report("A refresh of 1,000 scattered tweets", u, seconds(u.Wall-l.busy())+" beyond its requests")
 }
 
+// longLists has a sandbox that answers at once. On loopback a run first waits to hear what the server is.
 func (l large) longLists() {
+	a := l.serve(l.world(1000))
+	defer a.server.Close()
 	id := int64(1_700_000_000_000_000_001)
 	list := idList(l.bench, make([]struct{}, l.tweets), func(struct{}) int64 {
 		id += 7_919_000_003
@@ -169,10 +172,10 @@ func (l large) longLists() {
 	for range repeats {
 		dir := l.folder()
 		for i := range names {
-			l.reset()
+			a.reset()
 			start := time.Now()
-			u := l.collect(dir, "pull", "tweets", "--file", list, "--max-requests", "20")
-			runs[i], waits[u] = append(runs[i], u), l.AcceptedAt()[0].Sub(start)
+			u := a.collect(dir, "pull", "tweets", "--file", list, "--max-requests", "20")
+			runs[i], waits[u] = append(runs[i], u), a.AcceptedAt()[0].Sub(start)
 		}
 	}
 	for i, name := range names {
