@@ -111,13 +111,17 @@ func (t *topWalk) read(page *Page, l listing, after *Position) bool {
 	descend(after, l.items, author)
 	frontier := interval.Second(after.Frontier)
 	if n := len(l.items); first && lenient.Ended(l.cursor) && n < TweetsPerPage/2 && t.timeline == nil {
-		// A feed of a few tweets has none that is followed by an older one. A
-		// timeline goes by its count, since its one tweet may be the pinned one.
+		// A feed of a few tweets may have none that is followed by an older one. It has
+		// nothing new if its newest is covered; any other may be an advert. A timeline
+		// goes by its count, since its one tweet may be the pinned one.
 		if n == 0 && f.stillEmpty(page) {
 			return true
 		}
-		if n > 0 && f.covers(t.part, l.items[n-1].Second) {
-			frontier = l.items[n-1].Second
+		if n > 0 && frontier == 0 {
+			newest := slices.MaxFunc(l.items, func(a, b Item) int { return cmp.Compare(a.Second, b.Second) })
+			if f.covers(t.part, newest.Second) {
+				frontier = newest.Second
+			}
 		}
 	}
 	if frontier == 0 {

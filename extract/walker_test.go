@@ -131,3 +131,14 @@ func TestFeedCoversOnlySettledSecondsThatItHasPassed(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOldTweetAtTheEndOfAShortFeedMovesNoCoverage(t *testing.T) {
+	withStray, whole := tweetsAt("", 800, 200), tweetsAt("", 800, 700, 600, 400, 300)
+	walkScript(t, []string{withStray, whole}, func(s *scripted, w *Walker) {
+		s.covered = interval.Set{{Since: 100, Until: 500}}
+		f := &Feed{Endpoint: ListTweets, Target: targets.Target{ID: 1}, Wanted: interval.Range{Since: 100, Until: 1000}, Covered: map[Part]interval.Set{Whole: s.covered}, Settled: 900, Now: 1000}
+		if err := w.Feed(s.t.Context(), f); err != nil || len(s.cursors) != 2 {
+			s.t.Errorf("asked %d times (%v), want 2", len(s.cursors), err)
+		}
+	})
+}
