@@ -128,10 +128,10 @@ func (e estimate) interval() (low, high float64) {
 
 // gammaQuantile is Wilson and Hilferty's approximation, at z standard deviations.
 func gammaQuantile(mean, variance, z float64) float64 {
-	if mean == 0 {
+	// It fails below a shape of 1, which is that of a single event. Less than that may be none.
+	if mean == 0 || z < 0 && variance > mean*mean {
 		return 0
 	}
-	// It fails below a shape of 1, which is that of a single event.
 	spread := min(1, variance/(mean*mean)) / 9
 	return mean * math.Pow(max(0, 1-spread+z*math.Sqrt(spread)), 3)
 }
