@@ -66,6 +66,8 @@ type Feed struct {
 	Holders []Holder
 	// Count is what a timeline's profile counted when it was last read.
 	Count *TweetCount
+	// Counted holds when each stored tweet was posted that Count is known to include, by id.
+	Counted map[int64]int64
 	// NotSearchable says that a search was found not to show the feed's tweets, so none is tried.
 	NotSearchable bool
 	// SearchedAt is set if an earlier run found that, and paused before it could record it.

@@ -3,6 +3,7 @@ package extract
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -40,17 +41,19 @@ type timeline struct {
 	feed *Feed
 
 	mu sync.Mutex
-	// own holds when each of the account's tweets that this run has seen was posted.
+	// own holds when each of the account's tweets that this run has seen was posted, and the feed's Counted.
 	own map[int64]int64
 	// posts holds when those that the endpoint gave were posted, retweets aside.
 	posts []int64
 	// latest is the last count seen, and atTop that of the endpoint's first page.
 	latest, atTop *TweetCount
-	agreed        bool
+	// agreed says that the tweets account for a count, and whole that they are all that the account has.
+	agreed, whole bool
 }
 
 func (w *Walker) timeline(ctx context.Context, f *Feed) error {
 	t := &timeline{w: w, feed: f, own: make(map[int64]int64)}
+	maps.Copy(t.own, f.Counted)
 	if counting := f.Saved; counting.ItemCount != nil {
 		f.Saved, f.NotSearchable, f.SearchedAt = Position{}, true, counting.StartedAt
 		if err := t.readHalves(ctx); err != nil {
@@ -216,11 +219,16 @@ func (t *timeline) see(l listing) (own []Item) {
 
 // compareCount has a page cover both halves, if the tweets seen account for the count.
 func (t *timeline) compareCount(page *Page) {
-	// A small account's whole history can agree with its count too.
-	for _, earlier := range []*TweetCount{t.feed.Count, {Since: beforeX, Exact: true}} {
-		if !t.agreed && earlier != nil && t.accountsFor(*earlier) {
-			t.agree(page, *earlier)
-		}
+	f := t.feed
+	adds := f.Count != nil && t.accountsFor(*f.Count)
+	if adds && !t.agreed {
+		t.agree(page, *f.Count)
+	}
+	// A small account's whole history can agree with its count too. Stored tweets
+	// are part of that only while the count shows that none has been deleted.
+	if never := (TweetCount{Since: beforeX, Exact: true}); !t.whole && (adds || len(f.Counted) == 0) && t.accountsFor(never) {
+		t.whole = true
+		t.agree(page, never)
 	}
 }
 

@@ -78,7 +78,14 @@ func (f feeds) walk(w *walk) (plan.Outcome, error) {
 	t, feed := w.target, f.Feed(w.target)
 	knownShort := feed.NotSearchable
 	defer f.tally.watch(t, feed.Progress)()
-	err := w.Feed(f.ctx, feed)
+	var err error
+	if t.TweetCount != nil && t.Fetch.FetchedAt.IsZero() {
+		// What a paused first reading has stored spares it the proof of a search's end.
+		feed.Counted, err = state.Counted(f.ctx, f.store, *t.TweetCount)
+	}
+	if err == nil {
+		err = w.Feed(f.ctx, feed)
+	}
 	w.held.Read = make(map[extract.Part]interval.Set)
 	for part, covered := range feed.Covered {
 		w.held.Read[part] = covered.Remove(interval.Range{Until: feed.Settled})

@@ -27,7 +27,7 @@ func repeat(r *apptest.Rig, most int, args ...string) (last pipeline.Summary, re
 }
 
 func TestTimelinesFinishOnAnyBudget(t *testing.T) {
-	for _, c := range []struct{ accounts, budget, percent int }{{12, 5, 160}, {20, 13, 150}, {100, 50, 150}} {
+	for _, c := range []struct{ accounts, budget, percent int }{{12, 5, 125}, {20, 13, 150}, {100, 50, 150}} {
 		t.Run(fmt.Sprint(c.accounts, " at ", c.budget), func(t *testing.T) {
 			inWorld(t, sandbox.Config{Watchlist: c.accounts, Latency: time.Second}, func(r *apptest.Rig) {
 				handles := texts(idRange(1, int64(c.accounts)), func(n int64) string { return sandbox.WatchlistHandle(int(n)) })
@@ -121,5 +121,29 @@ func TestARefetchOfATargetInTwoSourcesPaysOnce(t *testing.T) {
 		first := r.Collect(pipeline.Done, "run", job).Requests
 		time.Sleep(time.Hour)
 		wantAtMost(r, "requests", r.Collect(pipeline.Done, "run", job, "--refetch").Requests, first+1)
+	})
+}
+
+func TestAPausedTimelineIsNotWholeByATweetThatHasBeenDeleted(t *testing.T) {
+	const handle = "author"
+	inWorld(t, sandbox.Config{Accounts: []sandbox.Account{{Handle: handle, Tweets: 60}}}, func(r *apptest.Rig) {
+		since := time.Now().Add(-3000 * oneDay)
+		pull := []string{"pull", "timeline", handle, "--since", timestamp(since)}
+		// All but one old reply gets stored, and a deletion then brings the count down to as many.
+		for _, tweet := range r.API.OwnTweets(handle) {
+			if !tweet.ByTimeline {
+				succeed(r, r.API.Delete(tweet.ID))
+			}
+		}
+		postTweet(r, sandbox.Draft{Author: handle, ReplyTo: r.API.PopularTweetID(), At: time.Now().Add(-2000 * oneDay)})
+		doomed := postTweet(r, sandbox.Draft{Author: handle, At: time.Now().Add(-time.Hour)})
+		// The least budget that reads all of the endpoint in one run.
+		for budget := 2; budget == 2 || r.Int("SELECT count(timeline_floor) FROM etl.fetches") == 0; budget++ {
+			r.Warehouse = filepath.Join(r.Dir, fmt.Sprint(budget))
+			r.Must(pipeline.Paused, append(pull, "--max-requests", fmt.Sprint(budget))...)
+		}
+		succeed(r, r.API.Delete(doomed.ID))
+		r.Must(pipeline.Done, pull...)
+		wantLoaded(r, "timeline", append(posted(r, handle, since, true), doomed.ID))
 	})
 }

@@ -42,6 +42,19 @@ func TweetsFound(ctx context.Context, store Store, key Key) (int64, error) {
 	return queryOne[int64](ctx, store, "SELECT count(*) FROM tweet_sources WHERE kind = $1 AND target = $2", key.Kind, key.Target)
 }
 
+// Counted returns the seconds of a timeline's own tweets, by id, that were older than a count and
+// seen no earlier, and so are part of it. It leaves out some if they are very many.
+func Counted(ctx context.Context, store Store, count TweetCount) (map[int64]int64, error) {
+	rows, err := query[struct{ ID, Second int64 }](ctx, store, `SELECT id, epoch_us(created_at) // 1000000 AS second FROM tweets
+		WHERE user_id = $3 AND created_at < $4 AND last_seen_at >= $4
+			AND id IN (SELECT tweet_id FROM tweet_sources WHERE kind = $1 AND target = $2) LIMIT 10000`, count.Kind, count.Target, count.ID(), count.CountedAt)
+	seconds := make(map[int64]int64, len(rows))
+	for _, row := range rows {
+		seconds[row.ID] = row.Second
+	}
+	return seconds, err
+}
+
 // Retweeters returns the accounts that the last complete walk of a tweet's retweeters saw.
 func Retweeters(ctx context.Context, store Store, key Key) ([]int64, error) {
 	return query[int64](ctx, store, `SELECT user_id FROM retweeters WHERE tweet_id = $2::VARCHAR::BIGINT
