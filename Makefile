@@ -56,9 +56,9 @@ lint: $(GOLANGCI_LINT)
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-# BENCH picks suites, as in `make bench BENCH=load`. It uses the valkey-server of test-integration.
+# BENCH picks suites, as in `make bench BENCH=load`. It uses the valkey-server and the duckdb of test-integration.
 bench: build
-	PATH='$(TOOLS)/servers/bin':"$$PATH" go run ./test/bench -binary $(BINARY) $(BENCH)
+	PATH='$(TOOLS)/servers/bin:$(TOOLS)/engines/bin':"$$PATH" go run ./test/bench -binary $(BINARY) $(BENCH)
 
 # Writes the pages of docs/ that derive from the code.
 docs:

@@ -10,6 +10,7 @@ import (
 
 	"sorsa-etl/extract/client"
 	"sorsa-etl/internal/lenient"
+	"sorsa-etl/internal/paging"
 	"sorsa-etl/internal/targets"
 )
 
@@ -49,7 +50,7 @@ type reader interface {
 
 func (w *Walker) follow(ctx context.Context, c *chain) error {
 	inputs, resumed := c.endpoint.Inputs(c.target), c.at.Cursor != ""
-	g := newGuard(c.at)
+	g := paging.NewGuard(c.at)
 	for {
 		if !c.at.Begun() {
 			c.at = Position{StartedAt: time.Now(), ItemCount: c.at.ItemCount, Restarts: c.at.Restarts}
@@ -60,7 +61,7 @@ func (w *Walker) follow(ctx context.Context, c *chain) error {
 				return fmt.Errorf("its cursor has expired %d times between runs; raise the budget, or use --refetch to start over", c.at.Restarts+1)
 			}
 			// The saved cursor is replaced only once a first page has come.
-			c.at, g, resumed = Position{ItemCount: c.at.ItemCount, Restarts: c.at.Restarts + 1}, newGuard(Position{}), false
+			c.at, g, resumed = Position{ItemCount: c.at.ItemCount, Restarts: c.at.Restarts + 1}, paging.NewGuard(Position{}), false
 			continue
 		}
 		if err != nil {
@@ -75,12 +76,12 @@ func (w *Walker) follow(ctx context.Context, c *chain) error {
 }
 
 // advance moves the position past a page, and gives the page its checkpoint.
-func (c *chain) advance(page *Page, l listing, g *guard) (more bool, err error) {
+func (c *chain) advance(page *Page, l listing, g *paging.Guard) (more bool, err error) {
 	after, ended := c.at, lenient.Ended(l.cursor)
 	after.Cursor, after.Pages, after.EndedAfter, after.Stopped = l.cursor, after.Pages+1, nil, ""
 	if !ended {
-		after.Stopped = g.check(c.at.Cursor, l)
-		after.IdlePages, after.SeenPages = g.idle, g.seenPages()
+		after.Stopped = g.Check(c.at.Cursor, l.cursor, l.ids())
+		after.IdlePages, after.SeenPages = g.Idle, g.SeenPages()
 		if after.IdlePages > 0 && c.endpoint.Endless {
 			// It has run out, and shows old items again.
 			l.items = nil
@@ -113,7 +114,7 @@ func (c *chain) doubt(page *Page, lastID int64) (more bool, err error) {
 	page.Next = new(c.at)
 	// The end of a check is itself the answer, which must not be stored yet.
 	page.Accepted = c.endpoint.Until == ""
-	if c.at.IdlePages > 2*maxIdle {
+	if c.at.IdlePages > 2*paging.MaxIdle {
 		return false, errEndsDisagree
 	}
 	return true, nil
@@ -129,6 +130,8 @@ func (c *chain) goOn(page *Page, after Position) (more bool, err error) {
 	c.at, page.Next = after, &after
 	return after.Stopped == "", err
 }
+
+func loopError(stopped string) error { return fmt.Errorf("stopped before the end: %s", stopped) }
 
 // cursorExpired tells a 400 about the cursor from one about something else,
 // which a restart would not mend. The API's wording is unknown, so a message

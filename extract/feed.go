@@ -3,11 +3,11 @@ package extract
 import (
 	"context"
 	"errors"
-	"math"
 	"strconv"
 	"sync"
 	"time"
 
+	"sorsa-etl/internal/handles"
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/targets"
 )
@@ -31,9 +31,6 @@ type Coverage struct {
 	Part     Part
 	interval.Range
 }
-
-// always is all of time.
-var always = interval.Range{Until: math.MaxInt64}
 
 // Feed is a run's work on one feed: the wanted range less what is covered. Its
 // walks update it as they go.
@@ -63,7 +60,7 @@ type Feed struct {
 	Account Account
 	Handle  string
 	// Holders says who has been seen with the handles that the account has had.
-	Holders []Holder
+	Holders []handles.Holder
 	// Count is what a timeline's profile counted when it was last read.
 	Count *TweetCount
 	// Counted holds when each stored tweet was posted that Count is known to include, by id.
@@ -131,11 +128,11 @@ func (f *Feed) belowFloor(part Part, e Endpoint) Coverage {
 }
 
 func (f *Feed) aboveFloor(part Part) Coverage {
-	return Coverage{f.Endpoint.Path, part, interval.Range{Since: f.Floor, Until: always.Until}}
+	return Coverage{f.Endpoint.Path, part, interval.Range{Since: f.Floor, Until: interval.Always.Until}}
 }
 
 // Gaps returns what is still to be read.
-func (f *Feed) Gaps() interval.Set { return f.gaps(f.Needs, always) }
+func (f *Feed) Gaps() interval.Set { return f.gaps(f.Needs, interval.Always) }
 
 // gaps returns what is still to be read of a part within a range.
 func (f *Feed) gaps(part Part, within interval.Range) interval.Set {

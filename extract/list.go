@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"sorsa-etl/internal/lenient"
+	"sorsa-etl/internal/paging"
 	"sorsa-etl/internal/targets"
 )
 
@@ -58,9 +59,8 @@ func (list List) read(page *Page, l listing, after *Position) bool {
 	if list.Endpoint.Until != "" {
 		return l.answered || checkedAll(l, after)
 	}
-	page.First = after.Pages == 1
+	page.IDs, page.First = l.ids(), after.Pages == 1
 	for _, item := range l.items {
-		page.IDs = append(page.IDs, item.ID)
 		if item.Second > list.FetchedAt.Unix() {
 			after.NewItems++
 		}
@@ -98,13 +98,13 @@ const maxCheckPages = 200
 // there are. Its pages hold no items, and its cursors may never end.
 func checkedAll(l listing, after *Position) bool {
 	ended := lenient.Ended(l.cursor)
-	if after.Stopped == stoppedIdle {
+	if after.Stopped == paging.StoppedIdle {
 		after.Stopped = ""
 	}
 	after.IdlePages = 0
 	if after.ItemCount == nil {
 		if after.Pages >= maxCheckPages {
-			after.Stopped = cmp.Or(after.Stopped, stoppedIdle)
+			after.Stopped = cmp.Or(after.Stopped, paging.StoppedIdle)
 		}
 		return false
 	}

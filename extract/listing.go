@@ -49,6 +49,14 @@ type listing struct {
 	answered bool
 }
 
+func (l listing) ids() []int64 {
+	ids := make([]int64, len(l.items))
+	for i, item := range l.items {
+		ids[i] = item.ID
+	}
+	return ids
+}
+
 func (l listing) unreadable() bool { return l.junk > 0 && len(l.items) == 0 }
 
 // isFullPage reports whether it is as long as a page that has more after it.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"sorsa-etl/internal/handles"
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/targets"
 )
@@ -32,10 +33,10 @@ func (w *Walker) mentions(ctx context.Context, f *Feed) error {
 
 // learnPeriods asks who holds the account's earlier handles now, if the time of a
 // rename is still to be read: the new holder's mentions are not this account's.
-func (w *Walker) learnPeriods(ctx context.Context, f *Feed) ([]period, error) {
+func (w *Walker) learnPeriods(ctx context.Context, f *Feed) ([]handles.Period, error) {
 	present := strings.ToLower(f.Handle)
-	holders := append(slices.Clone(f.Holders), Holder{present, f.Target.ID, f.Now})
-	ranges := handleRanges(f.Target.ID, present, holders)
+	holders := append(slices.Clone(f.Holders), handles.Holder{Handle: present, ID: f.Target.ID, At: f.Now})
+	ranges := handles.Ranges(f.Target.ID, present, holders)
 	var givenUp []string
 	for handle, held := range ranges {
 		if last := len(held) - 1; handle != present && last >= 0 && !f.covers(Whole, held[last].Until-1) && len(f.gaps(Whole, held[last])) > 0 {
@@ -43,22 +44,22 @@ func (w *Walker) learnPeriods(ctx context.Context, f *Feed) ([]period, error) {
 		}
 	}
 	if givenUp == nil {
-		return periodsOf(ranges), nil
+		return handles.Periods(ranges), nil
 	}
 	slices.Sort(givenUp)
 	found, err := w.Lookup(ctx, InfoByHandles, givenUp[:min(len(givenUp), BatchSize)])
 	for handle, item := range found {
-		holders = append(holders, Holder{handle[1:], item.ID, f.Now})
+		holders = append(holders, handles.Holder{Handle: handle[1:], ID: item.ID, At: f.Now})
 	}
-	return periodsOf(handleRanges(f.Target.ID, present, holders)), err
+	return handles.Periods(handles.Ranges(f.Target.ID, present, holders)), err
 }
 
 // mentionsIn starts on /mentions if the account has only ever had one handle. Its
 // bounds are whole days. A gap that ends in mid-day, and a chain that must be
 // restarted or split, need bounds to the second, and go on as a search for the handle.
-func mentionsIn(f *Feed, in period) *search {
-	if in.Range != always || len(in.handles) > 1 {
-		s := wholeSearch(f, "(@"+strings.Join(in.handles, " OR @")+") -from:"+f.Handle)
+func mentionsIn(f *Feed, in handles.Period) *search {
+	if in.Range != interval.Always || len(in.Handles) > 1 {
+		s := wholeSearch(f, "(@"+strings.Join(in.Handles, " OR @")+") -from:"+f.Handle)
 		s.since, s.spans = max(s.since, in.Since), []Coverage{{Range: in.Range}}
 		return s
 	}

@@ -16,7 +16,7 @@ func (e Endpoint) CanReread() bool { return e != CommunityTweets }
 // tweets, some perhaps twice, and the second down to which they are all that the API has.
 func (w *Walker) Reread(ctx context.Context, f *Feed) (found []Item, downTo int64, err error) {
 	// With all else taken as read, running into older tweets proves the range's end.
-	f.Covered = map[Part]interval.Set{Whole: interval.Union(always).Remove(f.Wanted).Within(interval.Range{Since: beforeX, Until: always.Until})}
+	f.Covered = map[Part]interval.Set{Whole: interval.Union(interval.Always).Remove(f.Wanted).Within(interval.Range{Since: beforeX, Until: interval.Always.Until})}
 	f.watch = func(l listing) {
 		found = append(found, slices.DeleteFunc(inOrder(l.items), func(item Item) bool {
 			foreign := f.Endpoint == UserTweets && item.Account.ID != f.Target.ID

@@ -56,7 +56,7 @@ func (w *Walker) Search(ctx context.Context, f *Feed, query string) error {
 }
 
 func wholeSearch(f *Feed, query string) *search {
-	s := &search{endpoint: SearchTweets, query: query, since: f.Wanted.Since, spans: []Coverage{{Range: always}}}
+	s := &search{endpoint: SearchTweets, query: query, since: f.Wanted.Since, spans: []Coverage{{Range: interval.Always}}}
 	// Running into tweets that are stored already proves an end, and costs nothing.
 	for _, covered := range f.Covered[Whole] {
 		if covered.Since < s.since && s.since <= covered.Until {
@@ -101,7 +101,7 @@ func (w *Walker) search(ctx context.Context, f *Feed, s *search) error {
 // says that the oldest are beyond what the API searches.
 func (s *search) queueGaps() (outOfReach error) {
 	f, saved := s.feed, s.feed.Saved
-	for _, gap := range slices.Backward(s.gaps(always)) {
+	for _, gap := range slices.Backward(s.gaps(interval.Always)) {
 		if err := query.CheckReach(s.query, interval.Time(gap.Since), interval.Time(f.Now)); err != nil {
 			s.since = f.Now - int64(query.LongORReach.Seconds())
 			outOfReach, gap.Since = err, s.since

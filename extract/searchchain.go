@@ -9,6 +9,7 @@ import (
 	"sorsa-etl/extract/query"
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/lenient"
+	"sorsa-etl/internal/paging"
 )
 
 // Long cursor chains skip tweets, so a chain is restarted from a time bound
@@ -37,7 +38,7 @@ type searchChain struct {
 
 func (c *searchChain) read(ctx context.Context) error {
 	endpoint, inputs := c.begin()
-	top, resumed, g := c.at.Until.Unix(), c.at.Cursor != "", newGuard(c.at)
+	top, resumed, g := c.at.Until.Unix(), c.at.Cursor != "", paging.NewGuard(c.at)
 	for {
 		page, l, err := c.w.fetchAt(ctx, endpoint, inputs, c.at.Cursor)
 		if err != nil {
@@ -50,8 +51,8 @@ func (c *searchChain) read(ctx context.Context) error {
 			page.Floor = &Floor{DoubtedEnd: c.feed.DoubtedEnd}
 			return cmp.Or(c.w.Pages.Send(page), errEndedEarly)
 		}
-		stopped, ended := g.check(c.at.Cursor, l), lenient.Ended(l.cursor)
-		c.at.Cursor, c.at.Pages, c.at.IdlePages = l.cursor, c.at.Pages+1, g.idle
+		stopped, ended := g.Check(c.at.Cursor, l.cursor, l.ids()), lenient.Ended(l.cursor)
+		c.at.Cursor, c.at.Pages, c.at.IdlePages = l.cursor, c.at.Pages+1, g.Idle
 		restart := c.advance(&page, l)
 		if ended && c.top(c.piece) != 0 {
 			err = c.judgeEnd(ctx, &page, l)

@@ -86,7 +86,7 @@ func (t *timeline) readHalves(ctx context.Context) error {
 	if f.full() {
 		// The limit is met, but the replies among those tweets are still wanted.
 		f.Cut, f.items, below.Until = true, 0, 0
-		for _, gap := range f.gaps(Posts, always) {
+		for _, gap := range f.gaps(Posts, interval.Always) {
 			above.Since = max(above.Since, gap.Until)
 		}
 	}
@@ -133,7 +133,7 @@ func (t *timeline) searchReplies(ctx context.Context, above, below Coverage) err
 func (t *timeline) search(ctx context.Context, query string, stop func(listing) bool, spans ...Coverage) error {
 	f := t.feed
 	s := &search{endpoint: SearchTweets, since: beforeX, spans: spans, timeline: t, stop: stop, feed: f}
-	if len(s.gaps(always)) == 0 || f.NotSearchable {
+	if len(s.gaps(interval.Always)) == 0 || f.NotSearchable {
 		return nil
 	}
 	if err := t.w.learnHandle(ctx, f, true); err != nil {

@@ -62,7 +62,7 @@ func (w *Walker) fromTheTop(ctx context.Context, f *Feed, t *timeline) error {
 	if saved := f.Saved; saved.Begun() && saved.Query == "" {
 		f.Saved, walk.top = Position{}, interval.Second(saved.Until)
 		// Under a limit, the newest tweets come first.
-		useful := saved.Stopped == "" && f.Limit == 0 && walk.hasGapsBelow(cmp.Or(interval.Second(saved.Frontier), always.Until))
+		useful := saved.Stopped == "" && f.Limit == 0 && walk.hasGapsBelow(cmp.Or(interval.Second(saved.Frontier), interval.Always.Until))
 		var err error
 		if useful {
 			err = walk.follow(ctx, w, saved)
@@ -73,7 +73,7 @@ func (w *Walker) fromTheTop(ctx context.Context, f *Feed, t *timeline) error {
 			return err
 		}
 	}
-	if !walk.hasGapsBelow(always.Until) {
+	if !walk.hasGapsBelow(interval.Always.Until) {
 		return nil
 	}
 	return walk.follow(ctx, w, Position{})

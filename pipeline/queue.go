@@ -6,7 +6,6 @@ import (
 	"maps"
 	"time"
 
-	"sorsa-etl/extract"
 	"sorsa-etl/internal/targets"
 	"sorsa-etl/load/state"
 	"sorsa-etl/pipeline/plan"
@@ -180,9 +179,7 @@ func (q *queue) readHolders(ctx context.Context, chunk []*plan.Target) error {
 	}
 	holders, err := state.HandleHolders(ctx, q.store, idsOf(chunk), present)
 	for _, t := range chunk {
-		for _, h := range holders[t.ID] {
-			t.Holders = append(t.Holders, extract.Holder(h))
-		}
+		t.Holders = append(t.Holders, holders[t.ID]...)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package interval
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 )
@@ -10,6 +11,9 @@ import (
 // Range is the seconds from Since up to, but not including, Until, counted
 // from 1970.
 type Range struct{ Since, Until int64 }
+
+// Always is all of time.
+var Always = Range{Until: math.MaxInt64}
 
 // Between returns the range from one time to another.
 func Between(since, until time.Time) Range { return Range{since.Unix(), until.Unix()} }

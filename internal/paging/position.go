@@ -1,4 +1,5 @@
-// Package paging has the position of a walk, which extract moves and load stores.
+// Package paging has the position of a walk, which extract moves and load stores,
+// and the guard that stops a walk which goes round in circles.
 package paging
 
 import "time"

@@ -5,14 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"sorsa-etl/internal/handles"
 	"sorsa-etl/schemas"
 )
-
-// Holder says that an account had a handle in a second, or at an unknown time if that is 0.
-type Holder struct {
-	Handle string
-	ID, At int64
-}
 
 // A run of sightings is known by its ends.
 const holdersSQL = `WITH ` + schemas.HandleSightings + `, asked AS (
@@ -29,12 +24,12 @@ QUALIFY (lag(id) OVER of_handle = id AND lead(id) OVER of_handle = id AND lag(ha
 
 // HandleHolders returns, for each account, who has been seen with the handles that it
 // has had. present holds each one's handle of today, or "".
-func HandleHolders(ctx context.Context, store Store, ids []int64, present []string) (map[int64][]Holder, error) {
+func HandleHolders(ctx context.Context, store Store, ids []int64, present []string) (map[int64][]handles.Holder, error) {
 	rows, err := query[struct {
 		Account int64
-		Holder
+		handles.Holder
 	}](ctx, store, holdersSQL, ids, present)
-	holders := make(map[int64][]Holder)
+	holders := make(map[int64][]handles.Holder)
 	for _, row := range rows {
 		holders[row.Account] = append(holders[row.Account], row.Holder)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"sorsa-etl/extract"
+	"sorsa-etl/internal/handles"
 	"sorsa-etl/internal/interval"
 	"sorsa-etl/internal/targets"
 	"sorsa-etl/load/state"
@@ -36,7 +37,7 @@ type Target struct {
 	// RecentHandle is the handle under which a feed's account was seen within a day.
 	RecentHandle string
 	// Holders says who has been seen with the handles that the account has had.
-	Holders []extract.Holder
+	Holders []handles.Holder
 }
 
 // NewTarget returns the target of a list's entry.

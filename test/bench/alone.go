@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"os"
+	"os/exec"
 
 	// The engine is the one that the program itself links.
 	_ "github.com/duckdb/duckdb-go/v2"
@@ -32,7 +34,11 @@ func copyAlone(database string) string {
 }
 
 // alone times statements in a process that has nothing but DuckDB. With no database, it works in memory.
+// DuckDB's command line is used if it is installed, since its build is the faster one.
 func alone(dir, database, statements string) usage {
+	if commandLine, err := exec.LookPath("duckdb"); err == nil {
+		return measure(dir, nil, commandLine, cmp.Or(database, ":memory:"), "-c", "SET autoinstall_known_extensions = false; SET TimeZone = 'UTC';"+statements)
+	}
 	return measure(dir, nil, must(os.Executable()), "alone", database, statements)
 }
 

@@ -1,4 +1,5 @@
-package extract
+// Package handles works out when each of an account's handles meant it.
+package handles
 
 import (
 	"cmp"
@@ -15,13 +16,13 @@ type Holder struct {
 	ID, At int64
 }
 
-// handleRanges returns when each of an account's handles meant it. As in the view
+// Ranges returns when each of an account's handles meant it. As in the view
 // interactions, a handle means whoever was seen with it nearest in time. One that
 // the account has given up also lies between its sightings under other handles.
-func handleRanges(id int64, present string, holders []Holder) map[string]interval.Set {
+func Ranges(id int64, present string, holders []Holder) map[string]interval.Set {
 	holders = slices.SortedStableFunc(slices.Values(holders), func(a, b Holder) int { return cmp.Compare(a.At, b.At) })
 	own := slices.DeleteFunc(slices.Clone(holders), func(h Holder) bool { return h.ID != id })
-	ranges := map[string]interval.Set{present: {always}}
+	ranges := map[string]interval.Set{present: {interval.Always}}
 	for i, h := range own {
 		ranges[h.Handle] = ranges[h.Handle].Add(betweenNeighbours(own, i))
 	}
@@ -38,7 +39,7 @@ func handleRanges(id int64, present string, holders []Holder) map[string]interva
 
 // betweenNeighbours is the time from the sighting before the i-th to the one after it.
 func betweenNeighbours(sorted []Holder, i int) interval.Range {
-	r := always
+	r := interval.Always
 	if i > 0 {
 		r.Since = sorted[i-1].At
 	}
@@ -60,23 +61,23 @@ func nearestTo(sorted []Holder, i int) interval.Range {
 	return r
 }
 
-// period is a range in which the same handles meant an account.
-type period struct {
+// Period is a range in which the same handles meant an account.
+type Period struct {
 	interval.Range
-	handles []string
+	Handles []string
 }
 
-// periodsOf returns the periods that have a handle, newest first.
-func periodsOf(ranges map[string]interval.Set) (periods []period) {
+// Periods returns the periods that have a handle, newest first.
+func Periods(ranges map[string]interval.Set) (periods []Period) {
 	var bounds []int64
 	for _, r := range slices.Concat(slices.Collect(maps.Values(ranges))...) {
 		bounds = append(bounds, r.Since, r.Until)
 	}
 	bounds = slices.Compact(slices.Sorted(slices.Values(bounds)))
 	for i := len(bounds) - 1; i > 0; i-- {
-		s := period{Range: interval.Range{Since: bounds[i-1], Until: bounds[i]}}
-		s.handles = slices.DeleteFunc(slices.Sorted(maps.Keys(ranges)), func(handle string) bool { return len(ranges[handle].Within(s.Range)) == 0 })
-		if len(s.handles) > 0 {
+		s := Period{Range: interval.Range{Since: bounds[i-1], Until: bounds[i]}}
+		s.Handles = slices.DeleteFunc(slices.Sorted(maps.Keys(ranges)), func(handle string) bool { return len(ranges[handle].Within(s.Range)) == 0 })
+		if len(s.Handles) > 0 {
 			periods = append(periods, s)
 		}
 	}

@@ -1,4 +1,4 @@
-package extract
+package paging
 
 import (
 	"slices"
@@ -7,17 +7,10 @@ import (
 	"testing"
 )
 
-func itemsWithIDs(ids ...int64) (items []Item) {
-	for _, id := range ids {
-		items = append(items, Item{ID: id})
-	}
-	return items
-}
-
 // stopsAt gives a guard pages, each with a new cursor, and returns the number of the one that it stops at, or 0.
-func stopsAt(g *guard, pages [][]int64) int {
+func stopsAt(g *Guard, pages [][]int64) int {
 	for i, ids := range pages {
-		if g.check(strconv.Itoa(i), listing{items: itemsWithIDs(ids...), cursor: strconv.Itoa(i + 1)}) != "" {
+		if g.Check(strconv.Itoa(i), strconv.Itoa(i+1), ids) != "" {
 			return i + 1
 		}
 	}
@@ -40,7 +33,7 @@ func TestGuardStopsAWalkThatBringsNothingNew(t *testing.T) {
 		{"repeats among empty pages", 0, [][]int64{{1}, {}, {1}, {}, {1}}, 5},
 		{"empty pages of an earlier run count", 4, fiveEmpty, 2},
 	} {
-		if got := stopsAt(newGuard(Position{IdlePages: c.savedIdle}), c.pages); got != c.want {
+		if got := stopsAt(NewGuard(Position{IdlePages: c.savedIdle}), c.pages); got != c.want {
 			t.Errorf("%s: stopped at page %d, want %d", c.name, got, c.want)
 		}
 	}
@@ -48,9 +41,9 @@ func TestGuardStopsAWalkThatBringsNothingNew(t *testing.T) {
 
 func TestGuardStopsAtACursorThatWasSentBefore(t *testing.T) {
 	for _, repeated := range []string{"a", "b"} {
-		g := newGuard(Position{})
-		first := g.check("a", listing{items: itemsWithIDs(1), cursor: "b"})
-		second := g.check("b", listing{items: itemsWithIDs(2), cursor: repeated})
+		g := NewGuard(Position{})
+		first := g.Check("a", "b", []int64{1})
+		second := g.Check("b", repeated, []int64{2})
 		if first != "" || !strings.Contains(second, "given before") {
 			t.Errorf("back to %s: got %q and then %q", repeated, first, second)
 		}
@@ -58,16 +51,17 @@ func TestGuardStopsAtACursorThatWasSentBefore(t *testing.T) {
 }
 
 func TestGuardCatchesALoopLongerThanItsMemory(t *testing.T) {
+	const perPage = 200
 	ids := make([]int64, 3*maxRememberedIDs)
 	for i := range ids {
 		ids[i] = int64(i + 1)
 	}
-	lap := slices.Collect(slices.Chunk(ids, UsersPerPage))
-	g := newGuard(Position{})
+	lap := slices.Collect(slices.Chunk(ids, perPage))
+	g := NewGuard(Position{})
 	if got, want := stopsAt(g, slices.Concat(lap, lap)), len(lap)+3; got != want {
 		t.Errorf("stopped at page %d, want %d", got, want)
 	}
-	if len(g.ids) > maxRememberedIDs+UsersPerPage {
+	if len(g.ids) > maxRememberedIDs+perPage {
 		t.Errorf("it remembers %d ids", len(g.ids))
 	}
 }
