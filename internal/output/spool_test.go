@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -102,6 +103,20 @@ func TestTheBranchesOfAUnionComeInOrder(t *testing.T) {
 	} {
 		if printed(t, "csv", query) != strings.Join(want, "\n")+"\n" {
 			t.Errorf("the rows of %s differ", query)
+		}
+	}
+}
+
+func TestRowsThatSeveralThreadsGiveAreAllPrintedWhole(t *testing.T) {
+	const rows = 1_000_000
+	lines := strings.Fields(printed(t, "csv", fmt.Sprintf("SELECT DISTINCT range + %[1]d AS n FROM range(%[1]d)", rows)))[1:]
+	slices.Sort(lines)
+	if len(lines) != rows {
+		t.Fatalf("printed %d rows, want %d", len(lines), rows)
+	}
+	for i, line := range lines {
+		if line != fmt.Sprint(rows+i) {
+			t.Fatalf("row %d is %q", i, line)
 		}
 	}
 }

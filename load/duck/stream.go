@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/duckdb/duckdb-go/v2"
 )
@@ -53,7 +54,7 @@ func Stream(s *Session, query string, most int64, to Receiver) error {
 	}
 	name, function := fmt.Sprintf("receive_%d", s.Engine.scratch.Add(1)), &receiveFunction{to: to, columns: len(columns)}
 	heading := Heading{columns, onlyScans(s, from)}
-	if err := cmp.Or(to.Begin(heading), duckdb.RegisterScalarUDF(s.conn, name, function)); err != nil {
+	if err := cmp.Or(function.begin(heading), duckdb.RegisterScalarUDF(s.conn, name, function)); err != nil {
 		return err
 	}
 	// A scan has work for only one thread, and a second would spin while it waits.
@@ -63,8 +64,10 @@ func Stream(s *Session, query string, most int64, to Receiver) error {
 		}
 		defer func() { _ = s.Exec(fmt.Sprintf("SET threads = %d", threads())) }()
 	}
-	// Any LIMIT makes one thread take the rows, in order.
+	// Any LIMIT makes one thread take the rows, if they have an order.
 	err = s.Exec(fmt.Sprintf("SELECT count(%s(*COLUMNS(*))) FROM (FROM %s LIMIT %d)", name, from, cmp.Or(most, noLimit)))
+	function.mu.Lock()
+	defer function.mu.Unlock()
 	return cmp.Or(function.err, err)
 }
 
@@ -97,8 +100,16 @@ func onlyScans(s *Session, from string) bool {
 type receiveFunction struct {
 	to      Receiver
 	columns int
+	// mu is for rows without an order, which several threads give at once.
+	mu sync.Mutex
 	// err is the receiver's, of which DuckDB would keep only the text.
 	err error
+}
+
+func (f *receiveFunction) begin(heading Heading) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.to.Begin(heading)
 }
 
 func (*receiveFunction) Config() duckdb.ScalarFuncConfig {
@@ -116,6 +127,8 @@ func (f *receiveFunction) Executor() duckdb.ScalarFuncExecutor {
 		if data.ColumnCount() != f.columns {
 			return errColumnsChanged
 		}
+		f.mu.Lock()
+		defer f.mu.Unlock()
 		f.err = f.to.Rows(Chunk{data, data.GetSize()})
 		return f.err
 	}}
