@@ -61,6 +61,14 @@ func fill(t *testing.T) filled {
 	p.Must(0, "pull", "followers", "demo_a")
 	api.SetFollowerCap(0)
 	p.Must(75, "pull", "followers", "duckdb", "--max-requests", "2", "--refetch")
+	// And these in etl.overlooked and audits.
+	followers := api.Followers("demo_c")
+	leftOut := followers[len(followers)/2].Username
+	api.SetDropped(leftOut, true)
+	p.Must(0, "pull", "followers", "demo_c")
+	api.SetDropped(leftOut, false)
+	p.Must(0, "pull", "followers", "demo_c", "--refetch")
+	p.Must(0, "audit", "--only", "search", "--max-requests", "5")
 	p.Run("import", write(t, filepath.Join(p.Dir, "bad.json"), `{"tweets": [{"id": "none", "full_text": "no id"}]}`))
 	folder := filepath.Join(p.Dir, "warehouse")
 	return filled{api, folder, filepath.Join(folder, "sorsa.duckdb"), parquetOf(p)}
